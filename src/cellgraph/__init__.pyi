@@ -1,0 +1,32 @@
+from .analysis import classify as classify
+from .analysis import compare as compare
+from .analysis import correlate as correlate
+from .analysis import tensor as tensor
+from .core import CellGraph as CellGraph
+from .core import Cells as Cells
+from .core import Image as Image
+from .core import InputError as InputError
+from .core import Tissue as Tissue
+from .features import cell_values as cell_values
+from .features import measure as measure
+from .graphs import contact_graph as contact_graph
+from .graphs import custom_graph as custom_graph
+from .graphs import delaunay_graph as delaunay_graph
+from .graphs import gabriel_graph as gabriel_graph
+from .graphs import knn_graph as knn_graph
+from .graphs import mst_graph as mst_graph
+from .graphs import power_law_graph as power_law_graph
+from .graphs import radius_graph as radius_graph
+from .graphs import similar_graph as similar_graph
+from .graphs import waxman_graph as waxman_graph
+from .imaging import find_cells as find_cells
+from .io import from_networkx as from_networkx
+from .io import read_cells as read_cells
+from .io import read_images as read_images
+from .io import read_samples as read_samples
+from .io import to_anndata as to_anndata
+from .io import to_networkx as to_networkx
+from .io import write_graph as write_graph
+from .plots import plot as plot
+
+__version__: str

@@ -1,0 +1,81 @@
+"""The `cellgraph` command. Each subcommand is a module that is imported only when it is called."""
+
+import logging
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+import cellgraph
+from cellgraph.core.errors import InputError
+
+BAD_CALL = 2
+INTERRUPTED = 130
+
+COMMANDS = {
+    "Whole studies": {
+        "run": "From images or cell tables to a validated answer and a report.",
+        "demo": "Simulate a small study and run it.",
+        "init": "Draft a sample sheet and a settings file for a folder.",
+        "predict": "Apply a saved model to new samples.",
+    },
+    "One step at a time": {
+        "info": "Show what is understood of a file.",
+        "stitch": "Join overlapping tiles into a mosaic.",
+        "segment": "Find the nuclei in images.",
+        "graph": "Link cells into a graph.",
+        "features": "Measure the graphs of cell tables.",
+        "classify": "Test how well features predict an outcome.",
+        "compare": "Test each feature for a difference between groups.",
+        "correlate": "Show how features move together in each group.",
+        "tensor": "Factorise features over samples, times or compartments.",
+    },
+    "Other applications": {
+        "acini": "Measure and grade 3D acini.",
+        "embryos": "Build gene networks from in situ images of embryos.",
+        "grow": "Simulate a gland's growth and clefts.",
+    },
+}
+
+
+def build_app() -> App:
+    app = App(
+        name="cellgraph",
+        help="Measure how tissue is organised, and how that differs between groups. A research tool.",
+        version=cellgraph.__version__,
+        default_parameter=Parameter(negative=(), show_default=_shown_default),
+    )
+    for group, commands in COMMANDS.items():
+        for place, (name, summary) in enumerate(commands.items()):
+            app.command(f"cellgraph.cli.{name}:{name}", help=summary, group=group, sort_key=place)
+    return app
+
+
+def _shown_default(value: object) -> str | None:
+    if isinstance(value, tuple):
+        return ",".join(map(str, value)) or None
+    return None if value is None or value is False else str(value)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command. The status is 0, 1 when some samples failed, or 2 when the call itself was bad."""
+    log = logging.getLogger("cellgraph")
+    handler = logging.StreamHandler(sys.stderr)
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        return (
+            build_app()(arguments, exit_on_error=False, print_error=False, result_action="return_value") or 0
+        )
+    except (CycloptsError, InputError) as error:
+        log.error("Error: %s", error)
+    except OSError as error:
+        log.error(
+            "Error: %s. Check the path, its permissions and the free disk space, then run again.", error
+        )
+    except KeyboardInterrupt:
+        log.error("Interrupted. Run the same command again to go on.")
+        return INTERRUPTED
+    finally:
+        log.removeHandler(handler)
+    return BAD_CALL

@@ -1,0 +1,18 @@
+"""Parameter types that the commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from cellgraph.settings.base import Settings
+
+FLAT = Parameter(name="*")
+OutputFolder = Annotated[Path, Parameter(name=["--output", "-o"], help="Folder for the results.")]
+OutputFile = Annotated[Path, Parameter(name=["--output", "-o"], help="File to write.")]
+Config = Annotated[Path | None, Parameter(help="TOML file of settings. Options given here take precedence.")]
+
+
+def keywords(settings: Settings | None, config: Path | None) -> dict[str, Any]:
+    """The options that the user typed, as keywords for the Python function behind a command."""
+    return {"config": config, **(settings.given() if settings else {})}

@@ -1,0 +1,5 @@
+"""The data types that every stage shares, their units, and the error type."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,14 @@
+from .cells import ALL as ALL
+from .cells import UNKNOWN as UNKNOWN
+from .cells import Cells as Cells
+from .errors import InputError as InputError
+from .errors import nearest_name as nearest_name
+from .errors import require_extra as require_extra
+from .graph import CellGraph as CellGraph
+from .graph import Rule as Rule
+from .image import Image as Image
+from .image import Region as Region
+from .tissue import Tissue as Tissue
+from .units import MICRONS as MICRONS
+from .units import round_to_step as round_to_step
+from .units import unit_label as unit_label

@@ -1,0 +1,22 @@
+"""Options that many commands share."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from cellgraph.settings.base import Settings
+
+
+class SeedSettings(Settings):
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+    """Seed of every random draw."""
+
+
+class ExecutionSettings(Settings):
+    """How the work is spread. Nothing here changes a result."""
+
+    jobs: Annotated[int, Field(ge=1)] | None = None
+    """Number of processor cores to use. By default, all."""
+
+    scheduler: str | None = None
+    """Address of a Dask scheduler to run the samples on."""
