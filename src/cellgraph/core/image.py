@@ -120,7 +120,7 @@ class Image:
         count = np.prod([len(channels), *(part.stop - part.start for part in clipped)], dtype=float)
         if count > MAX_PIXELS_AT_ONCE:
             raise InputError(
-                f"{self.name} claims {count:.3g} pixel values; at most {MAX_PIXELS_AT_ONCE:.3g} are read at once."
+                f"{self.name} claims {count:.3g} pixel values; the limit is {MAX_PIXELS_AT_ONCE:.3g}."
             )
         return self.reader(clipped, level, list(channels))
 
