@@ -1,0 +1,11 @@
+from .blocks import Block as Block
+from .blocks import Facts as Facts
+from .blocks import Figure as Figure
+from .blocks import Gallery as Gallery
+from .blocks import Notice as Notice
+from .blocks import Picture as Picture
+from .blocks import Section as Section
+from .blocks import Table as Table
+from .blocks import Text as Text
+from .blocks import Viewer as Viewer
+from .page import write_report as write_report
