@@ -1,0 +1,2 @@
+from .neighbours import SLACK as SLACK
+from .neighbours import NeighbourGrid as NeighbourGrid

@@ -1,0 +1,5 @@
+"""Cells to a graph, a module per edge rule."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

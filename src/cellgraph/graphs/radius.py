@@ -1,0 +1,105 @@
+"""Link cells that lie within a distance, and choose that distance for a study."""
+
+import math
+from collections.abc import Sequence
+from numbers import Real
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+from cellgraph.core.cells import Cells
+from cellgraph.core.errors import InputError
+from cellgraph.core.graph import CellGraph, Rule
+from cellgraph.core.units import MICRONS, round_to_step, unit_label
+from cellgraph.geometry.neighbours import SLACK, NeighbourGrid
+from cellgraph.graphs.limits import positive, refuse_dense, require_cells
+
+DEFAULT_RADIUS = 20.0
+LOWEST_MEAN_DEGREE = 2
+DERIVED_DEGREE = 6
+NUCLEAR_RADII = 5
+
+_METRICS = {"manhattan": 1.0, "euclidean": 2.0, "chebyshev": math.inf}
+_PROBES = 2_000
+
+
+def radius_graph(
+    cells: Cells, radius: float | str | None = None, *, metric: str | float = "euclidean"
+) -> CellGraph:
+    """Link every two cells at most `radius` apart.
+
+    `radius` is a length in the cells' unit, "nuclei" for five mean nuclear radii, or None to choose it.
+    `metric` is "euclidean", "manhattan", "chebyshev" or the order p ≥ 1 of an Lp metric.
+
+    >>> radius_graph(Cells([[0, 0], [3, 4], [9, 9]]), radius=5).edges.tolist()
+    [[0, 1]]
+    """
+    require_cells(cells)
+    p = _METRICS.get(metric) if isinstance(metric, str) else metric
+    if not isinstance(p, Real) or not float(p) >= 1:
+        raise InputError(f"The metric must be {', '.join(_METRICS)} or a number from 1 up, not {metric!r}.")
+    radius = resolve_radius([cells], radius)
+    grid = NeighbourGrid(cells.points, radius, float(p))
+    cause = f"A radius of {radius:g} {unit_label(cells.unit)}"
+    refuse_dense(cells, grid.mean_degree() * len(cells) / 2, cause, "Give a smaller radius, or check the unit.")
+    parameters = {"radius": radius} | ({} if p == 2 else {"metric": metric})
+    return CellGraph(grid.adjacency(), Rule("radius", parameters), cells)
+
+
+def resolve_radius(samples: Sequence[Cells], radius: float | str | None) -> float:
+    """The length that a radius option stands for in these samples."""
+    if radius is None:
+        return choose_radius(samples)
+    if isinstance(radius, str) and radius == "nuclei":
+        return nuclear_radius(samples)
+    return positive(radius, "The radius")  # type: ignore[arg-type]
+
+
+def choose_radius(samples: Sequence[Cells]) -> float:
+    """20 µm where the unit is known and that gives a mean degree of 2; else a radius from the data.
+
+    The derived radius is the median distance to the sixth nearest cell, rounded to a step of about 10%.
+    """
+    if len({cells.unit for cells in samples if len(cells)}) > 1:
+        raise InputError("Some samples have a scale and others none. Give the others a --pixel-size.")
+    linkable = [cells for cells in samples if len(cells) > 1]
+    if not linkable:
+        return DEFAULT_RADIUS
+    degrees, distances = zip(*map(_spacing, linkable), strict=True)
+    mean_degree = np.average(degrees, weights=[len(cells) for cells in linkable])
+    if linkable[0].unit == MICRONS and mean_degree >= LOWEST_MEAN_DEGREE:
+        return DEFAULT_RADIUS
+    pooled = np.concatenate(distances)
+    return round_to_step(float(np.median(pooled[pooled > 0]))) if pooled.any() else DEFAULT_RADIUS
+
+
+def nuclear_radius(samples: Sequence[Cells]) -> float:
+    """Five mean nuclear radii, from each cell's `diameter`, `area` or `volume`."""
+    diameters = np.concatenate([[], *(nuclear_diameters(cells) for cells in samples if len(cells))])
+    diameters = diameters[np.isfinite(diameters) & (diameters > 0)]
+    if not any(map(len, samples)):
+        return DEFAULT_RADIUS
+    if not len(diameters):
+        raise InputError(
+            "--radius nuclei needs the nuclei's sizes, in a diameter, area or volume column. "
+            "These cells have none, so give the radius as a number."
+        )
+    return round_to_step(NUCLEAR_RADII * math.fsum(diameters) / len(diameters) / 2)
+
+
+def nuclear_diameters(cells: Cells) -> NDArray[np.float64]:
+    """Each nucleus's equivalent diameter, or NaN where the table has no size."""
+    sizes = cells.table.select_dtypes("number")
+    for column, factor, power in (("diameter", 1, 1), ("area", 4 / math.pi, 2), ("volume", 6 / math.pi, 3)):
+        if column in sizes:
+            return (factor * sizes[column].to_numpy(float, na_value=np.nan).clip(0)) ** (1 / power)
+    return np.full(len(cells), np.nan)
+
+
+def _spacing(cells: Cells) -> tuple[float, NDArray]:
+    """The mean degree at the default radius, and distances to the sixth nearest cell, at some cells."""
+    tree = KDTree(cells.points, balanced_tree=False, compact_nodes=False)
+    probes = cells.points[cells.order[:: max(1, len(cells) // _PROBES)]]
+    degrees = tree.query_ball_point(probes, DEFAULT_RADIUS * SLACK, return_length=True) - 1
+    return degrees.mean(), tree.query(probes, k=[min(DERIVED_DEGREE + 1, len(cells))])[0][:, 0]
