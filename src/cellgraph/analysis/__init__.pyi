@@ -1,0 +1,14 @@
+from .classification import Evaluation as Evaluation
+from .classification import classify as classify
+from .classification import evaluate as evaluate
+from .cohort import Cohort as Cohort
+from .cohort import build_cohort as build_cohort
+from .cohort import read_cohort as read_cohort
+from .comparison import compare as compare
+from .comparison import compare_cohort as compare_cohort
+from .correlation import correlate as correlate
+from .correlation import correlate_cohort as correlate_cohort
+from .errors import TooFew as TooFew
+from .model import Model as Model
+from .model import load_model as load_model
+from .tensors import tensor as tensor

@@ -1,0 +1,5 @@
+"""From a matrix of features to selections, classifiers and tests that respect patients."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
