@@ -1,0 +1,4 @@
+from .glands import Gland as Gland
+from .glands import simulate_gland as simulate_gland
+from .tiles import Tile as Tile
+from .tiles import cut_tiles as cut_tiles
