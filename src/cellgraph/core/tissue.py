@@ -13,8 +13,9 @@ from cellgraph.core.image import Image
 class Tissue:
     """One sample: its cells and, where present, their image, outlines and compartment masks.
 
-    `labels` and `masks` have the image's spatial shape. In `labels`, the cell in row i has the value i + 1.
+    `labels` has the image's spatial shape; in it, the cell in row i has the value i + 1.
     `masks` holds a boolean mask for each compartment, by cell type; "all" is the analysed tissue.
+    Masks cover the whole image, but those of a large image have fewer pixels than it.
     """
 
     cells: Cells
@@ -27,5 +28,14 @@ class Tissue:
 
     @property
     def spacing(self) -> tuple[float, ...]:
-        """The step of `labels` and `masks` along ([z,] y, x), in the cells' unit."""
+        """The step of the image and `labels` along ([z,] y, x), in the cells' unit."""
         return self.image.spacing if self.image else (1.0,) * self.cells.ndim
+
+    @property
+    def mask_spacing(self) -> tuple[float, ...]:
+        """The step of `masks` along ([z,] y, x), in the cells' unit."""
+        if not (self.image and self.masks):
+            return self.spacing
+        coarse = next(iter(self.masks.values())).shape
+        sizes = zip(self.spacing, self.image.shape, coarse, strict=True)
+        return tuple(step * full / size for step, full, size in sizes)
