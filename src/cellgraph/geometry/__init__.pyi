@@ -1,2 +1,11 @@
+from .discs import disc_outline as disc_outline
+from .nearest import PointTree as PointTree
 from .neighbours import SLACK as SLACK
 from .neighbours import NeighbourGrid as NeighbourGrid
+from .outline import Outline as Outline
+from .outline import mask_outline as mask_outline
+from .shape import drawn_shape as drawn_shape
+from .shape import mask_shape as mask_shape
+from .shape import occupied_size as occupied_size
+from .triangulation import Triangulation as Triangulation
+from .triangulation import triangulate as triangulate

@@ -19,6 +19,7 @@ class NeighbourGrid:
     """Points sorted into bins as wide as `radius`, so that only adjacent bins need searching.
 
     `p` is the order of the Lp metric. Only occupied bins are stored: a far outlier costs nothing.
+    `order` lists the points bin by bin.
 
     >>> NeighbourGrid(np.array([[0, 0], [3, 4], [9, 9]]), 5).counts()
     array([1, 1, 0], dtype=int32)
@@ -28,16 +29,16 @@ class NeighbourGrid:
         points = np.asarray(points, np.float64)
         self._p = float(p)
         self._radius = radius * SLACK
-        keys, self._offsets = bin_keys(points, self._radius)
-        self._order = np.argsort(keys).astype(np.int32)
-        self._keys = keys[self._order]
+        keys, self._offsets = _bin_keys(points, self._radius)
+        self.order = np.argsort(keys, kind="stable").astype(np.int32)
+        self._keys = keys[self.order]
         self._xyz = np.zeros((3, len(points)))
-        self._xyz[: points.shape[1]] = points.take(self._order, axis=0).T
+        self._xyz[: points.shape[1]] = points.take(self.order, axis=0).T
 
     def mean_degree(self) -> float:
         """The mean number of neighbours, estimated from a few points however large the radius is."""
         step = max(1, len(self._keys) // _PROBES)
-        return float(self._search(step=step)[self._order[::step]].mean()) if len(self._keys) else 0.0
+        return float(self._search(step=step)[self.order[::step]].mean()) if len(self._keys) else 0.0
 
     def counts(self) -> NDArray[np.int32]:
         """The number of other points within the radius of each point."""
@@ -54,12 +55,16 @@ class NeighbourGrid:
         matrix.sort_indices()
         return matrix
 
-    def label_counts(self, labels: NDArray, label_count: int, weights: NDArray) -> NDArray[np.float64]:
-        """Entry [a, b] sums, over points labelled a, their weight times their neighbours labelled b."""
-        totals = np.zeros((label_count, label_count))
-        tally = (labels[self._order].astype(np.int32), weights[self._order].astype(np.float64), totals)
-        self._search(tally=tally)
+    def label_counts(self, labels: NDArray, label_count: int) -> NDArray[np.int64]:
+        """Entry [a, b] counts the ordered pairs within the radius that have the labels a and b."""
+        totals = np.zeros((label_count, label_count), np.int64)
+        self._search(tally=(labels[self.order].astype(np.int32), totals))
         return totals
+
+    def windows(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """For each point of `order`, the starts and stops of the runs of `order` that hold its candidates."""
+        middle = self._keys + self._offsets[:, np.newaxis]
+        return self._keys.searchsorted(middle - 1), self._keys.searchsorted(middle + 2)
 
     def _search(
         self,
@@ -67,18 +72,18 @@ class NeighbourGrid:
         step: int = 1,
         indptr: NDArray | None = None,
         indices: NDArray | None = None,
-        tally: tuple[NDArray, NDArray, NDArray] | None = None,
+        tally: tuple[NDArray, NDArray] | None = None,
     ) -> NDArray[np.int32]:
         unused = np.empty(0, np.int32)
         counts = np.zeros(len(self._keys), np.int32)
         rows = (unused, unused) if indptr is None else (indptr, indices)
-        grid = (self._xyz, self._keys, self._offsets, self._order, self._radius, self._p)
+        grid = (self._xyz, self._keys, self._offsets, self.order, self._radius, self._p)
         scratch = (np.empty(len(counts) + 1, np.int32), np.zeros((2, len(self._offsets)), np.int64))
-        _search(*grid, step, counts, *rows, *(tally or (unused, np.empty(0), np.empty((0, 0)))), *scratch)
+        _search(*grid, step, counts, *rows, *(tally or (unused, np.empty((0, 0), np.int64))), *scratch)
         return counts
 
 
-def bin_keys(points: NDArray, width: float) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def _bin_keys(points: NDArray, width: float) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """A key for each point's bin, and the key offsets of the adjacent rows of bins.
 
     The bins adjacent to key k have the keys k + offset + (-1, 0, 1).
@@ -93,8 +98,8 @@ def bin_keys(points: NDArray, width: float) -> tuple[NDArray[np.int64], NDArray[
         keys += bins.astype(np.int64) * stride
         strides.append(stride)
         stride *= int(bins.max()) + 3
-    steps = itertools.product((-1, 0, 1), repeat=len(strides[1:]))
-    return keys, np.array([np.dot(step, strides[1:]) for step in steps], np.int64)
+    steps = itertools.product(*((0, -stride, stride) for stride in strides[1:]))
+    return keys, np.array([sum(step) for step in steps], np.int64)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -110,7 +115,6 @@ def _search(
     indptr: NDArray,
     indices: NDArray,
     labels: NDArray,
-    weights: NDArray,
     totals: NDArray,
     found: NDArray,
     window: NDArray,
@@ -141,7 +145,7 @@ def _search(
         counts[order[i]] = count
         if len(labels):
             for k in range(count):
-                totals[labels[i], labels[found[k]]] += weights[i]
+                totals[labels[i], labels[found[k]]] += 1
         if len(indptr):
             first = indptr[order[i]]
             for k in range(count):

@@ -1,2 +1,17 @@
+from .build import build_graphs as build_graphs
+from .build import shared_graph_values as shared_graph_values
+from .contact import contact_graph as contact_graph
+from .custom import custom_graph as custom_graph
+from .delaunay import delaunay_graph as delaunay_graph
+from .delaunay import gabriel_graph as gabriel_graph
+from .delaunay import mst_graph as mst_graph
+from .ecm import ecm_graphs as ecm_graphs
+from .hierarchical import hierarchical_graphs as hierarchical_graphs
+from .knn import knn_graph as knn_graph
+from .markers import marker_graphs as marker_graphs
+from .probabilistic import power_law_graph as power_law_graph
+from .probabilistic import waxman_graph as waxman_graph
 from .radius import choose_radius as choose_radius
 from .radius import radius_graph as radius_graph
+from .similar import similar_graph as similar_graph
+from .stain import stain_graph as stain_graph

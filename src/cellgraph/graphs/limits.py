@@ -1,10 +1,12 @@
 """Checks that every edge rule shares."""
 
 import math
+from collections.abc import Sequence
 from numbers import Real
 
 from cellgraph.core.cells import Cells
 from cellgraph.core.errors import InputError
+from cellgraph.core.graph import CellGraph
 
 MAX_MEAN_DEGREE = 1_000
 MAX_EDGES = 100_000_000
@@ -15,7 +17,17 @@ def require_cells(cells: Cells) -> None:
         raise InputError(f"An edge rule takes Cells, such as cg.Cells(points), not {type(cells).__name__}.")
 
 
-def positive(value: float, name: str) -> float:
+def require_one_unit(samples: Sequence[Cells]) -> None:
+    if len({cells.unit for cells in samples if len(cells)}) > 1:
+        raise InputError("Some samples have a scale and others none. Give the others a --pixel-size.")
+
+
+def length_limit(max_length: float | str | None) -> float:
+    """The longest edge allowed; None, "none" and infinity all mean no limit."""
+    return math.inf if max_length in (None, "none", math.inf) else positive(max_length, "max_length")
+
+
+def positive(value: object, name: str) -> float:
     """The value as a float, if it is a finite number above 0."""
     if not isinstance(value, Real) or not 0 < float(value) < math.inf:
         raise InputError(f"{name} must be a number above 0, not {value!r}.")
@@ -30,3 +42,10 @@ def refuse_dense(cells: Cells, edges: float, cause: str, fix: str) -> None:
             f"{cause} would link the {len(cells):,} cells by about {edges:,.0f} edges, {degree:,.0f} to a cell. "
             f"The limits are {MAX_EDGES:,} edges and {MAX_MEAN_DEGREE:,} to a cell. {fix}"
         )
+
+
+def cells_of(graph: CellGraph) -> Cells:
+    """The cells of a graph that another rule builds on."""
+    if not isinstance(graph, CellGraph) or graph.cells is None:
+        raise InputError("This rule builds on a graph with coordinates, such as cg.radius_graph(cells).")
+    return graph.cells

@@ -6,14 +6,14 @@ from numbers import Real
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial import KDTree
 
 from cellgraph.core.cells import Cells
 from cellgraph.core.errors import InputError
 from cellgraph.core.graph import CellGraph, Rule
 from cellgraph.core.units import MICRONS, round_to_step, unit_label
+from cellgraph.geometry.nearest import PointTree
 from cellgraph.geometry.neighbours import SLACK, NeighbourGrid
-from cellgraph.graphs.limits import positive, refuse_dense, require_cells
+from cellgraph.graphs.limits import positive, refuse_dense, require_cells, require_one_unit
 
 DEFAULT_RADIUS = 20.0
 LOWEST_MEAN_DEGREE = 2
@@ -42,7 +42,9 @@ def radius_graph(
     radius = resolve_radius([cells], radius)
     grid = NeighbourGrid(cells.points, radius, float(p))
     cause = f"A radius of {radius:g} {unit_label(cells.unit)}"
-    refuse_dense(cells, grid.mean_degree() * len(cells) / 2, cause, "Give a smaller radius, or check the unit.")
+    refuse_dense(
+        cells, grid.mean_degree() * len(cells) / 2, cause, "Give a smaller radius, or check the unit."
+    )
     parameters = {"radius": radius} | ({} if p == 2 else {"metric": metric})
     return CellGraph(grid.adjacency(), Rule("radius", parameters), cells)
 
@@ -53,7 +55,7 @@ def resolve_radius(samples: Sequence[Cells], radius: float | str | None) -> floa
         return choose_radius(samples)
     if isinstance(radius, str) and radius == "nuclei":
         return nuclear_radius(samples)
-    return positive(radius, "The radius")  # type: ignore[arg-type]
+    return positive(radius, "The radius")
 
 
 def choose_radius(samples: Sequence[Cells]) -> float:
@@ -61,17 +63,28 @@ def choose_radius(samples: Sequence[Cells]) -> float:
 
     The derived radius is the median distance to the sixth nearest cell, rounded to a step of about 10%.
     """
-    if len({cells.unit for cells in samples if len(cells)}) > 1:
-        raise InputError("Some samples have a scale and others none. Give the others a --pixel-size.")
-    linkable = [cells for cells in samples if len(cells) > 1]
-    if not linkable:
+    require_one_unit(samples)
+    scaled = [cells for cells in samples if len(cells) > 1 and cells.unit == MICRONS]
+    degrees = [_mean_degree(cells, DEFAULT_RADIUS) for cells in scaled]
+    if scaled and np.average(degrees, weights=[len(cells) for cells in scaled]) >= LOWEST_MEAN_DEGREE:
         return DEFAULT_RADIUS
-    degrees, distances = zip(*map(_spacing, linkable), strict=True)
-    mean_degree = np.average(degrees, weights=[len(cells) for cells in linkable])
-    if linkable[0].unit == MICRONS and mean_degree >= LOWEST_MEAN_DEGREE:
-        return DEFAULT_RADIUS
+    return spacing_multiple(samples, neighbour=DERIVED_DEGREE)
+
+
+def spacing_multiple(samples: Sequence[Cells], *, neighbour: int, times: float = 1.0) -> float:
+    """A rounded multiple of the median distance from a cell to its n-th nearest, over all samples."""
+    require_one_unit(samples)
+    distances = [np.empty(0)]
+    for cells in samples:
+        points = cells.points[cells.order]
+        # Coinciding cells say nothing about the spacing.
+        points = points[np.diff(points, axis=0, prepend=np.nan).any(axis=1)]
+        if len(points) > 1:
+            distances.append(
+                PointTree(points).query(_probes(points), min(neighbour + 1, len(points)))[0][:, -1]
+            )
     pooled = np.concatenate(distances)
-    return round_to_step(float(np.median(pooled[pooled > 0]))) if pooled.any() else DEFAULT_RADIUS
+    return round_to_step(times * float(np.median(pooled))) if len(pooled) else DEFAULT_RADIUS
 
 
 def nuclear_radius(samples: Sequence[Cells]) -> float:
@@ -97,9 +110,11 @@ def nuclear_diameters(cells: Cells) -> NDArray[np.float64]:
     return np.full(len(cells), np.nan)
 
 
-def _spacing(cells: Cells) -> tuple[float, NDArray]:
-    """The mean degree at the default radius, and distances to the sixth nearest cell, at some cells."""
-    tree = KDTree(cells.points, balanced_tree=False, compact_nodes=False)
-    probes = cells.points[cells.order[:: max(1, len(cells) // _PROBES)]]
-    degrees = tree.query_ball_point(probes, DEFAULT_RADIUS * SLACK, return_length=True) - 1
-    return degrees.mean(), tree.query(probes, k=[min(DERIVED_DEGREE + 1, len(cells))])[0][:, 0]
+def _mean_degree(cells: Cells, radius: float) -> float:
+    """Counting stops at a few dozen neighbours, far above the degree that decides."""
+    found = PointTree(cells.points).query(_probes(cells.points[cells.order]), 64, limit=radius * SLACK)[1]
+    return float((found >= 0).sum(axis=1).mean()) - 1
+
+
+def _probes(points: NDArray) -> NDArray:
+    return points[:: max(1, len(points) // _PROBES)]
