@@ -1,3 +1,14 @@
 from .declare import Family as Family
 from .declare import Feature as Feature
+from .declare import Size as Size
 from .declare import Subject as Subject
+from .estimates import shared_feature_values as shared_feature_values
+from .kernel import GraphFeatures as GraphFeatures
+from .maps import feature_map as feature_map
+from .measuring import cell_values as cell_values
+from .measuring import measure as measure
+from .measuring import measure_compartments as measure_compartments
+from .registry import chosen_families as chosen_families
+from .registry import describe as describe
+from .registry import family_of as family_of
+from .sizes import size_free as size_free
