@@ -26,6 +26,11 @@ class Backdrop:
     rgb: NDArray[np.uint8]
     extent: tuple[float, float, float, float]
 
+    @property
+    def light(self) -> bool:
+        """Whether marks on it need to be dark."""
+        return bool(self.rgb[::8, ::8].mean() > 120)
+
 
 def encode_picture(rgb: NDArray, *, quality: int = 80, lossless: bool = False) -> bytes:
     """An (y, x, 3) or (y, x) array, 8-bit or from 0 to 1, as a JPEG file; as a PNG file if `lossless`."""

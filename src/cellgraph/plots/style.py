@@ -20,7 +20,9 @@ DOTS_PER_INCH = 150
 TEXT_SIZE = 9
 TITLE_SIZE = 10
 
+_EDITABLE_TEXT: dict[Any, Any] = {"pdf.fonttype": 42, "svg.fonttype": "none"}
 _STYLE: dict[Any, Any] = {
+    **_EDITABLE_TEXT,
     "axes.edgecolor": MUTED,
     "axes.facecolor": "white",
     "axes.labelcolor": INK,
@@ -31,9 +33,7 @@ _STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
     "axes.formatter.useoffset": False,
     "grid.color": FAINT,
-    "pdf.fonttype": 42,
     "savefig.bbox": None,
-    "svg.fonttype": "none",
     "svg.hashsalt": "cellgraph",
     "text.color": INK,
     "text.parse_math": False,
@@ -56,6 +56,10 @@ class HouseFigure(Figure):
         with rc_context(_STYLE):
             _tidy(self)
             super().draw(renderer)
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with rc_context(_EDITABLE_TEXT):
+            super().savefig(*arguments, **options)
 
     def _repr_png_(self) -> bytes:
         return figure_files(self, ("png",), dots_per_inch=100)["png"]
