@@ -1,0 +1,139 @@
+"""The part of a tissue that carries a marker, whether the marker fills its cells or only outlines them."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cellgraph.core import Image
+from cellgraph.imaging.basins import components, drop_specks, fill_holes, flood, label_sums
+from cellgraph.imaging.contours import chan_vese
+from cellgraph.imaging.fields import coarsest_level, is_large, level_scale, read_shrunk
+from cellgraph.imaging.filters import Floats, block_size, distance_inside, enlarge, shrink, smooth
+from cellgraph.imaging.thresholds import noise_after_smoothing, noise_level, otsu, quantiles, sample
+
+MOST_PIXELS = 2**24
+# In nucleus diameters, or in nuclei for sizes.
+FINEST_DETAIL = 1 / 12
+SHADING = 5.0
+LARGEST_CELL = 12.0
+SMALLEST_PATCH = 3.0
+
+
+def marker_mask(image: Image, channel: int, centres: NDArray, diameter: float) -> NDArray[np.bool_]:
+    """Where an image carries the marker: at full size or, for a large image, coarser."""
+    volume = math.prod(image.shape) * math.prod(image.spacing)
+    pixel = diameter * FINEST_DETAIL
+    while volume / math.prod(np.multiply(block_size(pixel, image.spacing), image.spacing)) > MOST_PIXELS:
+        pixel *= 1.2
+    level = coarsest_level(image, pixel) if is_large(image) else 0
+    scale = level_scale(image, level)
+    factors = block_size(pixel, scale * image.spacing)
+    marker = read_shrunk(image, channel, level, factors)
+    places = tuple(((centres + 0.5) // (scale * factors)).astype(int).T)
+    mask = marked_region(marker, (scale * factors * image.spacing / diameter).tolist(), places)
+    return (
+        mask
+        if is_large(image) or max(factors) == 1
+        else enlarge(smooth(mask, 0.5), factors, image.shape) > 0.5
+    )
+
+
+def marked_region(marker: Floats, spacing: Sequence[float], nuclei: tuple[NDArray, ...]) -> NDArray[np.bool_]:
+    """Otsu's threshold, then Chan-Vese, with the dark insides of outlined cells counted as marked.
+
+    `spacing` is in nucleus diameters, and `nuclei` indexes their centres. With no signal the mask is empty.
+    """
+    across = 1 / np.array(spacing)
+    nucleus = math.prod(np.clip(across, 1, marker.shape)) * math.pi / (2 * marker.ndim)
+    blur = np.minimum(1, spacing[-1] * across)
+    noise = noise_after_smoothing(noise_level(marker), blur, marker.ndim)
+    levelled = _levelled(smooth(marker, blur), across, noise)
+    if levelled is None:
+        return np.zeros(marker.shape, bool)
+    walls = levelled > 0.5
+    cells = _cell_insides(~drop_specks(walls, 0.1 * nucleus), spacing, nuclei, nucleus)
+    levelled[cells] = 1
+    mask = chan_vese(np.clip(levelled, 0, 1), smoothness=0.5, spacing=spacing, start=walls | cells)
+    return drop_specks(fill_holes(mask, 0.3 * nucleus), SMALLEST_PATCH * nucleus)
+
+
+def _levelled(marker: Floats, across: NDArray, noise: float) -> Floats | None:
+    """The marker with its local background at 0 and its local signal at 1, or None if it has no signal."""
+    values = sample(marker)
+    if (lit := values[values > quantiles(values, 0.5) + 5 * noise]).size:
+        values = np.minimum(values, quantiles(lit, 0.9))
+    bright = marker > otsu(values)
+    blocks = block_size(1, 1 / across)
+    for _ in range(4):
+        if bright.all() or not bright.any():
+            return None
+        low, high = (
+            _local_mean(marker, side, blocks, SHADING * across / blocks) for side in (~bright, bright)
+        )
+        contrast = float(np.median(high - low))
+        span = np.maximum(high - low, max(0.25 * contrast, 6 * noise, 1e-30))
+        levelled = (marker - enlarge(low, blocks, marker.shape)) / enlarge(span, blocks, marker.shape)
+        bright = levelled > 0.5
+    # Noise splits into two classes as well, and so does shading, but only a stain has edges.
+    edges = np.abs(levelled - smooth(levelled, np.maximum(across / 2, 2)))
+    rim = bright[..., 1:] != bright[..., :-1]
+    near = smooth(edges, 1.5)[..., 1:][rim]
+    has_edges = near.size and near.mean() > 0.06
+    return levelled if contrast > 3.5 * noise and has_edges else None
+
+
+def _local_mean(values: Floats, where: NDArray, blocks: Sequence[int], sigma: NDArray) -> Floats:
+    """The mean of the chosen pixels nearby or, where there are none, ever further away."""
+    sums, counts = shrink(values * where, blocks), shrink(where, blocks)
+    total, weight = 1e-6 * sums.mean(), 1e-6 * counts.mean()
+    for reach, trust in ((1, 1), (3, 0.02)):
+        total = total + trust * smooth(sums, reach * sigma)
+        weight = weight + trust * smooth(counts, reach * sigma)
+    return total / weight
+
+
+def _cell_insides(
+    dark: NDArray, spacing: Sequence[float], nuclei: tuple[NDArray, ...], nucleus: float
+) -> NDArray[np.bool_]:
+    """The dark spaces that are cells, and not clefts or the outside.
+
+    Closing the mask would fill clefts, which are no wider than cells. Instead a space counts if it is
+    small and closed, or if it is a compact chamber that holds a nucleus and leaks only through gaps.
+    """
+    largest = LARGEST_CELL ** (dark.ndim / 2) * nucleus
+    spaces = components(dark)
+    is_closed = label_sums(spaces) < largest
+    is_closed[0] = False
+    closed = is_closed.take(spaces)
+    dark = dark & ~closed
+    depth = distance_inside(dark, spacing, limit=2.0)
+    chambers = flood(smooth(depth, 0.05 / np.array(spacing)), dark, neck=0.8)
+    sizes = label_sums(chambers)
+    walled, leaking = np.zeros((2, len(sizes)))
+    for axis in range(dark.ndim):
+        first, second = np.moveaxis(chambers, axis, 0)[:-1], np.moveaxis(chambers, axis, 0)[1:]
+        differ = first != second
+        for own, other in ((first[differ], second[differ]), (second[differ], first[differ])):
+            walled += np.bincount(own[other == 0], minlength=len(sizes)) / spacing[axis]
+            leaking += np.bincount(own[other > 0], minlength=len(sizes)) / spacing[axis]
+    # A ball's mean depth is its radius over (dimensions + 1); a long chamber holds far more than such a ball.
+    radii = (dark.ndim + 1) * label_sums(chambers, depth) / np.maximum(sizes, 1)
+    is_cell = (sizes < np.minimum(largest, 1.8 * nucleus * (2 * radii) ** dark.ndim)) & (
+        leaking < 0.25 * walled
+    )
+    is_cell &= np.bincount(chambers[nuclei], minlength=len(sizes)) > 0
+    is_cell[0] = False
+    return closed | is_cell.take(chambers)
+
+
+def footprint(centres: NDArray, image: Image, diameter: float, shape: Sequence[int]) -> NDArray[np.bool_]:
+    """The area that the nuclei populate, as a mask of this shape: gaps up to four diameters are closed."""
+    scale = np.divide(image.shape, shape)
+    factors = block_size(diameter / 3, scale * image.spacing)
+    spacing = (scale * factors * image.spacing / diameter).tolist()
+    empty = np.ones([-(-size // factor) for size, factor in zip(shape, factors, strict=True)], bool)
+    empty[tuple(((centres + 0.5) // (scale * factors)).astype(int).T)] = False
+    depth = distance_inside(distance_inside(empty, spacing, limit=4) <= 3, spacing, limit=3)
+    return enlarge(depth, factors, shape) > 2.2

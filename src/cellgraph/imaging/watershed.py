@@ -1,0 +1,74 @@
+"""Nuclei by Otsu's threshold and a watershed, in 2D and 3D."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from cellgraph.imaging.basins import enlarge_labels, fill_holes, flood, keep_labels, label_sums
+from cellgraph.imaging.contrast import Contrast, Levels
+from cellgraph.imaging.filters import Floats, distance_inside, enlarge, shrink, smooth
+from cellgraph.imaging.finder import Finder, Found, in_pixels
+from cellgraph.imaging.stains import Stain
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The constants of the method. Lengths are in nucleus diameters."""
+
+    blur: float = 0.07
+    ground: float = 3.0
+    """Anything wider is background."""
+    peak_share: float = 0.4
+    otsu_share: float = 0.2
+    """The threshold is these shares of the brightest level nearby and of Otsu's threshold."""
+    sharpening: float = 0.3
+    """How far the threshold follows the mean around a pixel, which opens the gaps in clumps."""
+    brightness: float = 0.5
+    """The weight of brightness, beside depth inside the mask, in the landscape that is flooded."""
+    landscape_blur: float = 0.12
+    neck: float = 0.95
+    smallest: float = 0.15
+    """The least size, as a share of a typical nucleus's."""
+    faintest: float = 0.5
+    """The least mean contrast, as a share of Otsu's threshold."""
+
+
+FLUORESCENCE = Recipe()
+BRIGHTFIELD = Recipe()
+STACK = Recipe()
+
+
+def watershed_finder(
+    stain: Stain, fields: Sequence[NDArray], spacing: Sequence[float], diameter: float
+) -> Finder:
+    recipe = BRIGHTFIELD if stain.brightfield else FLUORESCENCE if len(spacing) == 2 else STACK
+    contrast = Contrast(stain, spacing, diameter, blur=recipe.blur, ground=recipe.ground)
+    levels = contrast.calibrate(fields)
+
+    def find(pixels: NDArray, origin: tuple[int, ...]) -> Found:
+        labels, margin = _split(contrast.apply(pixels), contrast, levels, recipe)
+        return Found(enlarge_labels(labels, margin, contrast.factors, pixels.shape[1:]))
+
+    return Finder(find, contrast.alignment, in_pixels((recipe.ground + 1) * diameter, spacing))
+
+
+def _split(flat: Floats, contrast: Contrast, levels: Levels, recipe: Recipe) -> tuple[NDArray, Floats]:
+    """The nuclei, and each pixel's height above its threshold."""
+    blocks, size = contrast.blocks, contrast.nucleus_size(flat.shape)
+    coarse, unit = shrink(flat, blocks), contrast.pixels(1) / blocks
+    peaks = smooth(ndimage.maximum_filter(coarse, 2 * np.rint(0.4 * unit).astype(int) + 1), 0.2 * unit)
+    wanted = recipe.peak_share * peaks + recipe.otsu_share * levels.otsu
+    wanted += recipe.sharpening * (smooth(coarse, 0.3 * unit) - wanted)
+    margin = flat - enlarge(np.maximum(wanted, levels.floor), blocks, flat.shape)
+    mask = fill_holes(margin > 0, 0.25 * size)
+    landscape = distance_inside(mask, contrast.spacing, limit=1.5)
+    landscape += flat * enlarge(recipe.brightness / np.maximum(peaks, levels.floor), blocks, flat.shape)
+    landscape = smooth(landscape, contrast.pixels(recipe.landscape_blur))
+    labels = flood(landscape, mask, neck=recipe.neck, smallest=recipe.smallest * size)
+    sizes = label_sums(labels)
+    faintest = max(recipe.faintest * levels.otsu, 1.5 * levels.floor)
+    keep = (sizes >= max(recipe.smallest * size, 3)) & (label_sums(labels, flat) > faintest * sizes)
+    return keep_labels(labels, keep), margin
