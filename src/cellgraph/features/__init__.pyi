@@ -5,9 +5,11 @@ from .declare import Subject as Subject
 from .estimates import shared_feature_values as shared_feature_values
 from .kernel import GraphFeatures as GraphFeatures
 from .maps import feature_map as feature_map
+from .measuring import Measured as Measured
 from .measuring import cell_values as cell_values
 from .measuring import measure as measure
 from .measuring import measure_compartments as measure_compartments
+from .measuring import measure_tissue as measure_tissue
 from .registry import chosen_families as chosen_families
 from .registry import describe as describe
 from .registry import family_of as family_of

@@ -124,10 +124,14 @@ class Subject:
         """The compartment's own graph, with node i for `rows[i]`. Making it costs about a millisecond."""
         return self.whole.take(self.rows)
 
-    @property
+    @cached_property
     def radius(self) -> float:
         """The link radius or, for a rule without one, the 95th percentile of the sample's edge lengths."""
-        return self.sample.once(_radius)
+        if self.parent is not None:
+            return self.parent.radius
+        if self.whole.rule.radius is not None:
+            return float(self.whole.rule.radius)
+        return float(np.percentile(self.whole.lengths, 95)) if self.whole.edge_count else np.nan
 
     def has(self, need: Need) -> bool:
         graph, tissue = self.whole, self.tissue
@@ -139,9 +143,3 @@ class Subject:
             "image": tissue is not None and tissue.image is not None,
             "labels": tissue is not None and tissue.labels is not None,
         }[need]
-
-
-def _radius(sample: Subject) -> float:
-    if sample.whole.rule.radius is not None:
-        return float(sample.whole.rule.radius)
-    return float(np.percentile(sample.whole.lengths, 95)) if sample.whole.edge_count else np.nan

@@ -1,23 +1,26 @@
 """Measuring a graph: as a whole, by compartment, or cell by cell."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cellgraph.core import ALL, CellGraph, InputError, Tissue
+from cellgraph.core import ALL, CellGraph, InputError, Tissue, nearest_name
 from cellgraph.features.declare import Family, Subject
+from cellgraph.features.interior import FURTHER_PER_CELL, further_per_cell
 from cellgraph.features.network import network
 from cellgraph.features.parallel import thread_pools
 from cellgraph.features.paths import PATH_VALUES, paths
-from cellgraph.features.per_cell import PER_CELL, per_cell
+from cellgraph.features.per_cell import PER_CELL
 from cellgraph.features.registry import PAPER_FAMILIES, chosen_families
-from cellgraph.features.surroundings import cell_types
+from cellgraph.features.surroundings import cell_types, surroundings
 from cellgraph.settings.features import FeatureSettings
 
 # The compartment of a cell type that is itself called "all".
 TYPE_CALLED_ALL = f"{ALL} (cell type)"
+CELL_VALUES = tuple(value.name for value in PER_CELL)
 
 
 def measure(
@@ -44,56 +47,98 @@ def measure(
     with thread_pools().limit(limits=1):
         values = measure_subject(sample, chosen_families(sample.settings.families, PAPER_FAMILIES))
     series = pd.Series(values, dtype=np.float64)
-    series.attrs["estimated"] = _estimated(sample, values)
+    series.attrs["estimated"] = estimated_names(sample, values)
     return series
 
 
-def measure_compartments(
+@dataclass(frozen=True, eq=False)
+class Measured:
+    """One sample's rows of the feature table, and the per-cell values behind them."""
+
+    table: pd.DataFrame
+    _subjects: Mapping[str, Subject]
+
+    def cell_values(self, compartment: str = ALL, names: Sequence[str] = CELL_VALUES) -> pd.DataFrame:
+        """As the function `cell_values`, without computing anything twice."""
+        return _cell_table(self._subjects[compartment], names)
+
+
+def measure_tissue(
     graph: CellGraph,
     tissue: Tissue | None = None,
     settings: FeatureSettings | None = None,
     *,
     study: Mapping[str, Any] | None = None,
     compartments: Sequence[str] | None = None,
-) -> pd.DataFrame:
-    """One sample's rows of the feature table: `all`, then each cell type.
+) -> Measured:
+    """Measure one sample: `all`, then each cell type.
 
     `study` holds the values that all samples share. `compartments` names the types to measure, present or
     not; by default they are the graph's own.
     """
     sample = whole_sample(graph, settings or FeatureSettings(), tissue, study)
-    families, types = chosen_families(sample.settings.families), sample.once(cell_types)
-    present = [] if types is None else list(types.categories)
-    codes = np.full(len(graph), -1) if types is None else types.codes[sample.rows]
-    names = [name for name in (present if compartments is None else compartments) if name != ALL]
-    if ALL in present and names:
-        names.append(ALL)
-    rows, estimated = [], []
+    families, subjects = chosen_families(sample.settings.families), _compartments(sample, compartments)
     with thread_pools().limit(limits=1):
-        for name in [None, *names]:
-            subject = sample
-            if name is not None:
-                own = sample.rows[codes == present.index(name)] if name in present else sample.rows[:0]
-                subject = Subject(graph, own, sample.settings, name, tissue, sample.study, sample)
-            rows.append(measure_subject(subject, families))
-            estimated.append(" ".join(_estimated(subject, rows[-1])))
+        rows = [measure_subject(subject, families) for subject in subjects.values()]
     text = {
-        "compartment": [ALL, *(TYPE_CALLED_ALL if name == ALL else name for name in names)],
+        "compartment": list(subjects),
         "unit": (graph.cells.unit if graph.cells is not None else None) or "",
-        "estimated": estimated,
+        "estimated": list(map(" ".join, map(estimated_names, subjects.values(), rows))),
     }
-    return pd.concat([pd.DataFrame(text), pd.DataFrame(rows, dtype=np.float64)], axis=1)
+    return Measured(pd.concat([pd.DataFrame(text), pd.DataFrame(rows, dtype=np.float64)], axis=1), subjects)
 
 
-def cell_values(graph: CellGraph | Any, **options: Any) -> pd.DataFrame:
-    """The 21 values of each cell, in the order of the graph's cells. The options are those of `measure`."""
-    sample = whole_sample(graph, FeatureSettings.of(**options))
-    values = np.empty((len(PER_CELL), len(sample)))
-    if len(sample):
-        with thread_pools().limit(limits=1):
-            values[:, sample.once(network).rows] = list(per_cell(sample).values())
-    table = pd.DataFrame(values.T, columns=[feature.name for feature in PER_CELL])
-    table.attrs["estimated"] = list(PATH_VALUES) if len(sample) and sample.once(paths).sampled else []
+def measure_compartments(
+    graph: CellGraph, tissue: Tissue | None = None, settings: FeatureSettings | None = None, **shared: Any
+) -> pd.DataFrame:
+    """The table of `measure_tissue`."""
+    return measure_tissue(graph, tissue, settings, **shared).table
+
+
+def cell_values(
+    graph: CellGraph | Any, *, compartment: str = ALL, names: Sequence[str] = CELL_VALUES, **options: Any
+) -> pd.DataFrame:
+    """The values of each cell, indexed by its row in the graph.
+
+    By default these are the paper's 21; `names` picks among them and those of the interior features.
+    With a cell type as `compartment`, they are that type's cells within their own graph.
+    The options are those of `measure`.
+    """
+    subjects = _compartments(whole_sample(graph, FeatureSettings.of(**options)))
+    if compartment not in subjects:
+        raise InputError(f"There is no compartment '{compartment}'. {nearest_name(compartment, subjects)}")
+    return _cell_table(subjects[compartment], names)
+
+
+def _compartments(sample: Subject, names: Sequence[str] | None = None) -> dict[str, Subject]:
+    types = sample.once(cell_types)
+    present = [] if types is None else list(types.categories)
+    codes = None if types is None else types.codes[sample.rows]
+    names = present if names is None else list(names)
+    subjects = {ALL: sample}
+    for name in [] if names == [ALL] else names:
+        rows = sample.rows[codes == present.index(name)] if name in present else sample.rows[:0]
+        title = TYPE_CALLED_ALL if name == ALL else name
+        subjects[title] = Subject(
+            sample.whole, rows, sample.settings, title, sample.tissue, sample.study, sample
+        )
+    return subjects
+
+
+def _cell_table(subject: Subject, names: Sequence[str]) -> pd.DataFrame:
+    known = [*CELL_VALUES, *(value.name for value in FURTHER_PER_CELL)]
+    for name in sorted(set(names) - set(known)):
+        raise InputError(f"There is no per-cell value '{name}'. {nearest_name(name, known)}")
+    if not len(subject):
+        return pd.DataFrame(columns=list(names), dtype=np.float64)
+    from_paths = [name for name in names if name in PATH_VALUES]
+    with thread_pools().limit(limits=1):
+        values = subject.once(surroundings) | further_per_cell(subject)
+        values |= subject.once(paths).by_name if from_paths else {}
+    table = pd.DataFrame(
+        {name: values[name] for name in names}, index=subject.once(network).rows
+    ).sort_index()
+    table.attrs["estimated"] = from_paths if from_paths and subject.once(paths).sampled else []
     return table
 
 
@@ -135,5 +180,5 @@ def measure_subject(subject: Subject, families: Iterable[Family]) -> dict[str, f
     return values
 
 
-def _estimated(subject: Subject, values: Mapping[str, float]) -> list[str]:
+def estimated_names(subject: Subject, values: Mapping[str, float]) -> list[str]:
     return [name for name in values if name in subject.estimated] if subject.estimated else []

@@ -11,7 +11,7 @@ COUNT, GROWS = Size.COUNT, Size.GROWS
 # fmt: off
 FEATURES = (
     Feature("adjacency_eigenvalue_1", "Largest adjacency eigenvalue: the degree in the densest spot",
-            "", GROWS, 20, "window_eigenvalue"),
+            "", GROWS, 20),
     Feature("adjacency_eigenvalue_2", "Second largest adjacency eigenvalue", "", GROWS, 21),
     Feature("adjacency_trace", "Sum of the adjacency eigenvalues, which is always 0",
             "", COUNT, 22, "interior_degree"),
