@@ -17,7 +17,7 @@ def compartment_mask(subject: Subject) -> NDArray | None:
 def _compute(subject: Subject) -> dict[str, float]:
     mask = compartment_mask(subject)
     if mask is not None and subject.tissue is not None:
-        shape = mask_shape(mask, subject.tissue.spacing)
+        shape = mask_shape(mask, subject.tissue.mask_spacing)
     else:
         shape = drawn_shape(subject.points, subject.radius) if subject.radius > 0 else {}
     return {f"shape_{name}": value for name, value in shape.items()}

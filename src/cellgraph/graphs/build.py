@@ -1,6 +1,7 @@
 """From settings to graphs, and the label-free values that all samples of a study share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -13,14 +14,15 @@ from cellgraph.core.tissue import Tissue
 from cellgraph.graphs.contact import contact_graph
 from cellgraph.graphs.delaunay import default_max_length, delaunay_graph, gabriel_graph, mst_graph
 from cellgraph.graphs.ecm import ecm_graphs, matrix_classes
-from cellgraph.graphs.hierarchical import hierarchical_graphs, touching_distance
+from cellgraph.graphs.hierarchical import find_glands, hierarchical_graphs, touching_distance
 from cellgraph.graphs.knn import knn_graph
-from cellgraph.graphs.limits import cells_of, require_one_unit
 from cellgraph.graphs.markers import marker_graphs, marker_thresholds
 from cellgraph.graphs.probabilistic import default_scale, power_law_graph, waxman_graph
 from cellgraph.graphs.radius import radius_graph, resolve_radius
 from cellgraph.graphs.similar import similar_graph
-from cellgraph.graphs.stain import stain_graph, stain_threshold
+from cellgraph.graphs.stain import some_stain_levels, stain_graph
+from cellgraph.graphs.survey import survey
+from cellgraph.graphs.thresholds import positive_threshold
 from cellgraph.settings.graphs import GraphSettings
 
 _BY_CHANCE = ("waxman", "power-law")
@@ -47,29 +49,38 @@ def build_graphs(sample: Tissue | Cells, settings: GraphSettings) -> dict[str, C
     return {"": graph}
 
 
-def shared_graph_values(samples: Sequence[Tissue | Cells], settings: GraphSettings) -> dict[str, Any]:
-    """The options that the data must decide, fixed once for all samples and without their labels."""
-    tissues = [_as_tissue(sample) for sample in samples]
-    cells = [tissue.cells for tissue in tissues]
-    require_one_unit(cells)
+def shared_graph_values(samples: Iterable[Tissue | Cells], settings: GraphSettings) -> dict[str, Any]:
+    """The options that the data must decide, fixed once for all samples and without their labels.
+
+    `samples` may load each sample on access: it is read a few times over, and no sample is kept.
+    """
+    cells = _CellsOf(samples)
     values = _lengths(cells, settings)
     settings = settings.model_copy(update=values)
     if settings.rule == "markers":
         thresholds = marker_thresholds(cells, _markers(settings))
         values["markers"] = tuple(f"{name}={threshold!r}" for name, threshold in thresholds.items())
     if settings.rule == "ecm" and not settings.matrix_colours:
-        pairs = [(tissue.cells, tissue.image) for tissue in tissues]
-        centres = matrix_classes(pairs, settings.matrix_classes, settings.seed)
+        centres = matrix_classes(map(_as_tissue, samples), settings.matrix_classes, settings.seed)
         values["matrix_colours"] = tuple("/".join(f"{value:g}" for value in centre) for centre in centres)
     if settings.rule == "stain" and settings.edge_threshold is None:
-        linked = ((_link(tissue, settings), tissue.image) for tissue in tissues)
-        values["edge_threshold"] = stain_threshold(linked, str(settings.edge_stain))
+        stain, tissues = str(settings.edge_stain), map(_as_tissue, samples)
+        levels = survey(tissues, lambda one: some_stain_levels(_link(one, settings), one.image, stain))
+        values["edge_threshold"] = positive_threshold(np.concatenate(levels))
     if settings.rule == "hierarchical" and settings.gland_length is None:
-        values |= _gland_length(tissues, settings)
+        values |= _gland_length(samples, settings)
     return values
 
 
-def _lengths(cells: Sequence[Cells], settings: GraphSettings) -> dict[str, Any]:
+@dataclass(frozen=True)
+class _CellsOf:
+    samples: Iterable[Tissue | Cells]
+
+    def __iter__(self) -> Iterator[Cells]:
+        return (_as_tissue(sample).cells for sample in self.samples)
+
+
+def _lengths(cells: Iterable[Cells], settings: GraphSettings) -> dict[str, Any]:
     rule = settings.simple_rule
     values: dict[str, Any] = {}
     if settings.radius:
@@ -88,12 +99,12 @@ def _lengths(cells: Sequence[Cells], settings: GraphSettings) -> dict[str, Any]:
     return values
 
 
-def _gland_length(tissues: Sequence[Tissue], settings: GraphSettings) -> dict[str, float]:
+def _gland_length(samples: Iterable[Tissue | Cells], settings: GraphSettings) -> dict[str, float]:
     if settings.gland_rule in ("knn", "gabriel", "mst"):
         return {}
-    levels = (hierarchical_graphs(_link(one, settings), min_cells=settings.gland_cells) for one in tissues)
-    found = _lengths([cells_of(level["glands"]) for level in levels], _between_glands(settings))
-    return {"gland_length": float(np.ravel(length)[0]) for length in found.values()}
+    glands = survey(samples, lambda sample: find_glands(_link(sample, settings), settings.gland_cells)[0])
+    lengths = list(_lengths(glands, _between_glands(settings)).values())
+    return {"gland_length": float(np.ravel(lengths)[0])} if lengths else {}
 
 
 def _between_glands(settings: GraphSettings) -> GraphSettings:
@@ -142,9 +153,8 @@ def _as_tissue(sample: Tissue | Cells) -> Tissue:
 
 def _markers(settings: GraphSettings) -> dict[str, float | None]:
     markers: dict[str, float | None] = {}
-    for item in settings.markers:
-        name, _, threshold = item.rpartition("=") if "=" in item else (item, "", "")
-        markers[name.strip()] = _number(threshold, "--markers", item) if threshold else None
+    for name, item in zip(settings.marker_names, settings.markers, strict=True):
+        markers[name] = _number(item.rsplit("=", 1)[1], "--markers", item) if "=" in item else None
     return markers
 
 

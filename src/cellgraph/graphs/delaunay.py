@@ -1,7 +1,7 @@
 """The Delaunay graph and its two classical subgraphs, the Gabriel graph and the minimum spanning tree."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,7 +49,7 @@ def mst_graph(cells: Cells, max_length: float | str | None = None) -> CellGraph:
     return CellGraph.from_edges(cells, edges, _rule("mst", limit))
 
 
-def default_max_length(samples: Sequence[Cells]) -> float:
+def default_max_length(samples: Iterable[Cells]) -> float:
     """Four times the median distance to the second nearest cell: about three cell spacings."""
     return spacing_multiple(samples, neighbour=2, times=4)
 

@@ -1,6 +1,6 @@
 """One graph for each colour of the extracellular matrix around the cells."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,11 +9,13 @@ from cellgraph.core.cells import Cells
 from cellgraph.core.errors import InputError
 from cellgraph.core.graph import CellGraph, Rule
 from cellgraph.core.image import Image
+from cellgraph.core.tissue import Tissue
 from cellgraph.geometry.clusters import cluster_centres, nearest_centre
 from cellgraph.geometry.nearest import PointTree
 from cellgraph.graphs.limits import cells_of
 from cellgraph.graphs.pixels import pixels_at, require_image, unit_colours
 from cellgraph.graphs.radius import nuclear_diameters
+from cellgraph.graphs.survey import survey
 
 _RINGS = (1.4, 1.8)
 """Where the matrix is read, in radii of the nucleus."""
@@ -36,7 +38,9 @@ def ecm_graphs(
     `colours` gives their centres. Each graph holds one class's cells, with their `input_row`.
     """
     cells = cells_of(graph)
-    centres = matrix_classes([(cells, image)], classes, seed) if colours is None else np.atleast_2d(colours)
+    centres = (
+        matrix_classes([Tissue(cells, image)], classes, seed) if colours is None else np.atleast_2d(colours)
+    )
     around = np.empty((len(cells), len(require_image(image, cells.ndim, "ecm").channels)))
     if centres.size and centres.shape[1] != around.shape[1]:
         raise InputError(
@@ -53,17 +57,19 @@ def ecm_graphs(
     return graphs
 
 
-def matrix_classes(samples: Sequence[tuple[Cells, Image | None]], classes: int, seed: int = 0) -> NDArray:
+def matrix_classes(tissues: Iterable[Tissue], classes: int, seed: int = 0) -> NDArray:
     """The centres of the colour classes that all samples share, darkest first."""
-    colours = [
-        matrix_colours(cells, image, cells.order[:: max(1, len(cells) // _CELLS_SURVEYED)])
-        for cells, image in samples
-    ]
-    if len({colour.shape[1] for colour in colours}) > 1:
-        raise InputError("The ecm rule needs the same channels in every image.")
-    centres = cluster_centres(np.concatenate(colours), classes, seed).round(3)
-    image = samples[0][1]
-    return centres[np.argsort(centres[:, 0] if image and image.rgb else centres.sum(axis=1), kind="stable")]
+
+    def some_colours(tissue: Tissue) -> tuple[NDArray, bool]:
+        rows = tissue.cells.order[:: max(1, len(tissue.cells) // _CELLS_SURVEYED)]
+        return matrix_colours(tissue.cells, tissue.image, rows), bool(tissue.image and tissue.image.rgb)
+
+    surveyed = survey(tissues, some_colours)
+    kinds = [(colours.shape[1], rgb) for colours, rgb in surveyed]
+    usual = max(kinds, key=kinds.count)
+    pooled = [colours for (colours, _), kind in zip(surveyed, kinds, strict=True) if kind == usual]
+    centres = cluster_centres(np.concatenate(pooled), classes, seed).round(3)
+    return centres[np.argsort(centres[:, 0] if usual[1] else centres.sum(axis=1), kind="stable")]
 
 
 def matrix_colours(cells: Cells, image: Image | None, rows: NDArray) -> NDArray:

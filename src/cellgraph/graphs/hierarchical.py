@@ -1,9 +1,11 @@
 """Two levels: glands as the components of a cell graph, and a graph between the glands."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
@@ -22,9 +24,16 @@ def hierarchical_graphs(
     Each cell gains the column `gland`, its row among the glands or -1. A gland lies at its cells' centroid,
     and has `gland_cells`, `gland_radius` (their root mean square distance from it) and their commonest type.
     """
+    glands, gland_of = find_glands(graph, min_cells)
+    lower = replace(graph, cells=cells_of(graph).assign(gland=gland_of))
+    return {"cells": lower, "glands": link(glands)}
+
+
+def find_glands(graph: CellGraph, min_cells: int) -> tuple[Cells, NDArray[np.intp]]:
+    """The glands, in the coordinate order of their first cells, and each cell's gland."""
     cells = cells_of(graph)
     component = connected_components(graph.adjacency, directed=False)[1][cells.order]
-    component = pd.factorize(component)[0]  # numbered in coordinate order
+    component = pd.factorize(component)[0]
     sizes = np.bincount(component)
     is_gland = sizes >= min_cells
     gland = np.empty(len(cells), np.intp)
@@ -37,11 +46,9 @@ def hierarchical_graphs(
     if cells.cell_type is not None and len(members):
         votes = sparse.csr_array((np.ones(len(members)), (owner, cells.cell_type.codes[members])))
         table["cell_type"] = cells.cell_type.categories[votes.argmax(axis=1)]
-    glands = Cells(centres, unit=cells.unit, table=table, sample=cells.sample)
-    lower = CellGraph(graph.adjacency, graph.rule, cells.assign(gland=gland), graph.weighted)
-    return {"cells": lower, "glands": link(glands)}
+    return Cells(centres, unit=cells.unit, table=table, sample=cells.sample), gland
 
 
-def touching_distance(samples: Sequence[Cells]) -> float:
+def touching_distance(samples: Iterable[Cells]) -> float:
     """A radius that joins the cells of a packed sheet or ring, but not cells scattered at that density."""
     return spacing_multiple(samples, neighbour=2, times=1.5)

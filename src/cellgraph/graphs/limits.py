@@ -1,7 +1,6 @@
 """Checks that every edge rule shares."""
 
 import math
-from collections.abc import Sequence
 from numbers import Real
 
 from cellgraph.core.cells import Cells
@@ -15,11 +14,6 @@ MAX_EDGES = 100_000_000
 def require_cells(cells: Cells) -> None:
     if not isinstance(cells, Cells):
         raise InputError(f"An edge rule takes Cells, such as cg.Cells(points), not {type(cells).__name__}.")
-
-
-def require_one_unit(samples: Sequence[Cells]) -> None:
-    if len({cells.unit for cells in samples if len(cells)}) > 1:
-        raise InputError("Some samples have a scale and others none. Give the others a --pixel-size.")
 
 
 def length_limit(max_length: float | str | None) -> float:
@@ -39,8 +33,9 @@ def refuse_dense(cells: Cells, edges: float, cause: str, fix: str) -> None:
     degree = 2 * edges / max(len(cells), 1)
     if degree > MAX_MEAN_DEGREE or edges > MAX_EDGES:
         raise InputError(
-            f"{cause} would link the {len(cells):,} cells by about {edges:,.0f} edges, {degree:,.0f} to a cell. "
-            f"The limits are {MAX_EDGES:,} edges and {MAX_MEAN_DEGREE:,} to a cell. {fix}"
+            f"{cause} would link the {len(cells):,} cells by about {edges:,.0f} edges, "
+            f"{degree:,.0f} to a cell. The limits are {MAX_EDGES:,} edges and {MAX_MEAN_DEGREE:,} to a cell. "
+            f"{fix}"
         )
 
 

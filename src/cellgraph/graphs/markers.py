@@ -1,6 +1,6 @@
 """One graph for each marker, over the cells that are positive for it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -12,22 +12,14 @@ from cellgraph.core.graph import CellGraph
 from cellgraph.graphs.columns import CHANNEL_PREFIX, cell_column
 from cellgraph.graphs.limits import require_cells
 from cellgraph.graphs.radius import choose_radius, radius_graph
+from cellgraph.graphs.survey import survey
 from cellgraph.graphs.thresholds import positive_threshold
 
 Markers = str | Sequence[str] | Mapping[str, float | None]
 
-_CALLS = {
-    "positive": 1,
-    "pos": 1,
-    "true": 1,
-    "yes": 1,
-    "+": 1,
-    "negative": 0,
-    "neg": 0,
-    "false": 0,
-    "no": 0,
-    "-": 0,
-}
+_CELLS_SURVEYED = 10_000
+_CALLS = dict.fromkeys(("positive", "pos", "true", "yes", "+"), 1)
+_CALLS |= dict.fromkeys(("negative", "neg", "false", "no", "-"), 0)
 
 
 def marker_graphs(
@@ -52,33 +44,28 @@ def marker_graphs(
     return graphs
 
 
-def marker_thresholds(samples: Sequence[Cells], markers: Markers = ()) -> dict[str, float]:
+def marker_thresholds(samples: Iterable[Cells], markers: Markers = ()) -> dict[str, float]:
     """Each marker's threshold: the one given, or one found from the cells of all samples together."""
     names = [markers] if isinstance(markers, str) else list(markers)
-    columns = dict.fromkeys(str(column) for cells in samples for column in cells.table)
-    names = names or [
-        name.removeprefix(CHANNEL_PREFIX) for name in columns if name.startswith(CHANNEL_PREFIX)
-    ]
+    if not names:
+        columns = dict.fromkeys(str(column) for cells in samples for column in cells.table)
+        names = [name.removeprefix(CHANNEL_PREFIX) for name in columns if name.startswith(CHANNEL_PREFIX)]
     if not names:
         raise InputError("Name the columns that hold the markers with --markers, as NAME or NAME=THRESHOLD.")
-    thresholds = {}
-    for name in names:
-        given = markers[name] if isinstance(markers, Mapping) and markers else None
-        thresholds[name] = _found(samples, name) if given is None else float(given)
-    return thresholds
+    given = {name: markers.get(name) if isinstance(markers, Mapping) else None for name in names}
+    unknown = [name for name in names if given[name] is None]
+
+    def some_levels(cells: Cells) -> NDArray:
+        levels = np.sort([_levels(cells, name) for name in unknown], axis=1)
+        return levels[:, :: max(1, len(cells) // _CELLS_SURVEYED)].copy()
+
+    surveyed = survey(filter(len, samples), some_levels) if unknown else []
+    pooled = dict(zip(unknown, np.hstack([np.empty((len(unknown), 0)), *surveyed]), strict=True))
+    return {name: _found(pooled[name]) if level is None else float(level) for name, level in given.items()}
 
 
-def _found(samples: Sequence[Cells], name: str) -> float:
-    levels, errors = [], []
-    for cells in filter(len, samples):
-        try:
-            levels.append(_levels(cells, name))
-        except InputError as error:  # That sample fails later, by itself.
-            errors.append(error)
-    if errors and not levels:
-        raise errors[0]
-    pooled = np.concatenate([np.empty(0), *levels])
-    return 0.5 if np.isin(pooled[~np.isnan(pooled)], (0, 1)).all() else positive_threshold(pooled)
+def _found(levels: NDArray) -> float:
+    return 0.5 if np.isin(levels[~np.isnan(levels)], (0, 1)).all() else positive_threshold(levels)
 
 
 def _levels(cells: Cells, name: str) -> NDArray[np.float64]:

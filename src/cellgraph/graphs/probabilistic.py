@@ -1,7 +1,7 @@
 """Link cells at random, by a chance that falls with their distance."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -80,7 +80,7 @@ def power_law_graph(
     )
 
 
-def default_scale(samples: Sequence[Cells]) -> float:
+def default_scale(samples: Iterable[Cells]) -> float:
     """The scale at which both rules give about the degree of the default radius rule, in 2D."""
     return round_to_step(choose_radius(samples) / math.sqrt(2))
 

@@ -1,7 +1,7 @@
 """Link cells that lie within a distance, and choose that distance for a study."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 from numbers import Real
 
 import numpy as np
@@ -13,7 +13,7 @@ from cellgraph.core.graph import CellGraph, Rule
 from cellgraph.core.units import MICRONS, round_to_step, unit_label
 from cellgraph.geometry.nearest import PointTree
 from cellgraph.geometry.neighbours import SLACK, NeighbourGrid
-from cellgraph.graphs.limits import positive, refuse_dense, require_cells, require_one_unit
+from cellgraph.graphs.limits import positive, refuse_dense, require_cells
 
 DEFAULT_RADIUS = 20.0
 LOWEST_MEAN_DEGREE = 2
@@ -49,7 +49,7 @@ def radius_graph(
     return CellGraph(grid.adjacency(), Rule("radius", parameters), cells)
 
 
-def resolve_radius(samples: Sequence[Cells], radius: float | str | None) -> float:
+def resolve_radius(samples: Iterable[Cells], radius: float | str | None) -> float:
     """The length that a radius option stands for in these samples."""
     if radius is None:
         return choose_radius(samples)
@@ -58,22 +58,21 @@ def resolve_radius(samples: Sequence[Cells], radius: float | str | None) -> floa
     return positive(radius, "The radius")
 
 
-def choose_radius(samples: Sequence[Cells]) -> float:
+def choose_radius(samples: Iterable[Cells]) -> float:
     """20 µm where the unit is known and that gives a mean degree of 2; else a radius from the data.
 
     The derived radius is the median distance to the sixth nearest cell, rounded to a step of about 10%.
     """
-    require_one_unit(samples)
-    scaled = [cells for cells in samples if len(cells) > 1 and cells.unit == MICRONS]
-    degrees = [_mean_degree(cells, DEFAULT_RADIUS) for cells in scaled]
-    if scaled and np.average(degrees, weights=[len(cells) for cells in scaled]) >= LOWEST_MEAN_DEGREE:
+    seen = [(cells.unit, len(cells), _mean_degree(cells)) for cells in samples if len(cells)]
+    if len({unit for unit, _, _ in seen}) > 1:
+        raise InputError("Some samples have a scale and others none. Give the others a --pixel-size.")
+    if seen and sum(count * (degree - LOWEST_MEAN_DEGREE) for _, count, degree in seen) >= 0:
         return DEFAULT_RADIUS
     return spacing_multiple(samples, neighbour=DERIVED_DEGREE)
 
 
-def spacing_multiple(samples: Sequence[Cells], *, neighbour: int, times: float = 1.0) -> float:
+def spacing_multiple(samples: Iterable[Cells], *, neighbour: int, times: float = 1.0) -> float:
     """A rounded multiple of the median distance from a cell to its n-th nearest, over all samples."""
-    require_one_unit(samples)
     distances = [np.empty(0)]
     for cells in samples:
         points = cells.points[cells.order]
@@ -87,18 +86,21 @@ def spacing_multiple(samples: Sequence[Cells], *, neighbour: int, times: float =
     return round_to_step(times * float(np.median(pooled))) if len(pooled) else DEFAULT_RADIUS
 
 
-def nuclear_radius(samples: Sequence[Cells]) -> float:
+def nuclear_radius(samples: Iterable[Cells]) -> float:
     """Five mean nuclear radii, from each cell's `diameter`, `area` or `volume`."""
-    diameters = np.concatenate([[], *(nuclear_diameters(cells) for cells in samples if len(cells))])
-    diameters = diameters[np.isfinite(diameters) & (diameters > 0)]
-    if not any(map(len, samples)):
+    total, sized, count = 0.0, 0, 0
+    for cells in samples:
+        diameters = nuclear_diameters(cells)
+        diameters = diameters[np.isfinite(diameters) & (diameters > 0)]
+        total, sized, count = total + math.fsum(diameters), sized + len(diameters), count + len(cells)
+    if not count:
         return DEFAULT_RADIUS
-    if not len(diameters):
+    if not sized:
         raise InputError(
             "--radius nuclei needs the nuclei's sizes, in a diameter, area or volume column. "
             "These cells have none, so give the radius as a number."
         )
-    return round_to_step(NUCLEAR_RADII * math.fsum(diameters) / len(diameters) / 2)
+    return round_to_step(NUCLEAR_RADII * total / sized / 2)
 
 
 def nuclear_diameters(cells: Cells) -> NDArray[np.float64]:
@@ -110,9 +112,12 @@ def nuclear_diameters(cells: Cells) -> NDArray[np.float64]:
     return np.full(len(cells), np.nan)
 
 
-def _mean_degree(cells: Cells, radius: float) -> float:
-    """Counting stops at a few dozen neighbours, far above the degree that decides."""
-    found = PointTree(cells.points).query(_probes(cells.points[cells.order]), 64, limit=radius * SLACK)[1]
+def _mean_degree(cells: Cells) -> float:
+    """The mean degree at 20 µm, or 0 with no scale. Counting stops far above the degree that decides."""
+    if cells.unit != MICRONS:
+        return 0.0
+    probes = _probes(cells.points[cells.order])
+    found = PointTree(cells.points).query(probes, 64, limit=DEFAULT_RADIUS * SLACK)[1]
     return float((found >= 0).sum(axis=1).mean()) - 1
 
 

@@ -1,7 +1,5 @@
 """Decide and weigh edges by a stain between the two nuclei."""
 
-from collections.abc import Iterable
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -28,19 +26,16 @@ def stain_graph(
     cells, edges = cells_of(graph), ordered_edges(graph)
     weights = _stain_along(graph, edges, image, stain)
     if threshold is None:
-        threshold = stain_threshold([(graph, image)], stain)
+        threshold = positive_threshold(some_stain_levels(graph, image, stain))
     keep = weights > (-np.inf if threshold == "none" else float(threshold))
     parameters = {"on": graph.rule.name, **graph.rule.parameters, "stain": stain, "threshold": threshold}
     return CellGraph.from_edges(cells, edges[keep], Rule("stain", parameters), weights[keep])
 
 
-def stain_threshold(samples: Iterable[tuple[CellGraph, Image | None]], stain: str | int) -> float:
-    """One threshold for all samples, from edges spread over each."""
-    means = [np.empty(0)]
-    for graph, image in samples:
-        edges = ordered_edges(graph)
-        means.append(_stain_along(graph, edges[:: max(1, len(edges) // _EDGES_SURVEYED)], image, stain))
-    return positive_threshold(np.concatenate(means))
+def some_stain_levels(graph: CellGraph, image: Image | None, stain: str | int) -> NDArray:
+    """The stain along edges spread over a sample, from which a threshold is found."""
+    edges = ordered_edges(graph)
+    return _stain_along(graph, edges[:: max(1, len(edges) // _EDGES_SURVEYED)], image, stain)
 
 
 def _stain_along(graph: CellGraph, edges: NDArray, image: Image | None, stain: str | int) -> NDArray:

@@ -39,7 +39,7 @@ class GraphSettings(SeedSettings):
     """The edge rule."""
 
     radius: Annotated[tuple[Length | Literal["nuclei"], ...], BeforeValidator(split_commas)] = ()
-    """Link radius; several give a graph each. 'nuclei' is five nuclear radii. By default 20 µm, or derived."""
+    """Link radius, or 'nuclei' for five nuclear radii; several give a graph each. 20 µm or else derived."""
 
     metric: Annotated[float, Field(ge=1)] | Literal["euclidean", "manhattan", "chebyshev"] = "euclidean"
     """Distance of the radius rule: euclidean, manhattan, chebyshev, or the order p of an Lp metric."""
@@ -102,6 +102,10 @@ class GraphSettings(SeedSettings):
     def simple_rule(self) -> str:
         """The rule between cells."""
         return self.cell_rule if self.rule in COMPOUND_RULES else self.rule
+
+    @property
+    def marker_names(self) -> tuple[str, ...]:
+        return tuple(item.rsplit("=", 1)[0].strip() for item in self.markers)
 
     @property
     def needs_labels(self) -> bool:
