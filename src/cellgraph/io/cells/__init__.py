@@ -1,0 +1,1 @@
+"""Cell tables, ours and other tools', as samples of cells."""

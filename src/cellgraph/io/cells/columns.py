@@ -1,0 +1,205 @@
+"""Which columns of a table hold the positions, samples, times, types and markers."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from cellgraph.core.errors import InputError, nearest_name
+from cellgraph.io.cells import conventions as known
+from cellgraph.io.cells.conventions import CONVENTIONS, PLAIN, Convention
+from cellgraph.io.tables.header import Wanted
+from cellgraph.io.tables.names import find_column, key, listed
+from cellgraph.io.tables.reading import any_of
+from cellgraph.settings.base import pairs
+
+ROLES = ("x", "y", "z", "sample", "cell_type", "time", "unit", "obsm", "markers")
+NONE = "none"
+
+
+@dataclass(frozen=True)
+class Columns:
+    tool: Convention
+    position: dict[str, tuple[str, ...]]
+    """By axis, the column, or the two whose mean is the coordinate."""
+    sample: tuple[str, ...]
+    time: str | None
+    plane: str | None
+    cell_type: str | None
+    unit: str | None
+
+
+def given_columns(option: tuple[str, ...]) -> dict[str, str]:
+    """The --columns option by role."""
+    roles = {key(role): role for role in ROLES} | {"type": "cell_type"}
+    given = pairs(option, "columns")
+    for role in given:
+        if key(role) not in roles:
+            raise InputError(f"--columns has no '{role}'. {nearest_name(role, ROLES)}")
+    return {roles[key(role)]: name for role, name in given.items()}
+
+
+def wanted_columns(given: Mapping[str, str]) -> Wanted:
+    """What to look for in a header, and what to keep as typed."""
+    named = [part for role in ("sample", "cell_type", "time") for part in _parts(given.get(role, ""))]
+    positions = [pattern.format(axis="[xyz]") for tool in CONVENTIONS for pattern in tool.position]
+    text = [pattern for tool in CONVENTIONS for pattern in (*(tool.sample or ()), *tool.cell_type)]
+    text += [known.FIELDS, known.IMAGES, known.OWNERS, known.AREAS, *known.CELL_TYPES, known.OTHER_TEXT]
+    expected = f"({'|'.join(dict.fromkeys(positions))}){known.UNIT_ENDING}|sample|celltype"
+    return Wanted(f"{expected}|{any_of(list(given.values()))}", "|".join([*text, any_of(named)]))
+
+
+def _parts(names: str) -> list[str]:
+    return [names, *names.split("+")] if names else []
+
+
+class Finder:
+    """Looks up the columns of one table."""
+
+    def __init__(self, frame: pd.DataFrame, given: Mapping[str, str], source: str) -> None:
+        self.frame, self.given, self.source = frame, given, source
+        self.keys = {name: key(name) for name in frame.columns}
+
+    def matching(self, pattern: str) -> list[str]:
+        fits = re.compile(pattern).fullmatch
+        return [name for name, folded in self.keys.items() if fits(folded)]
+
+    def convention(self) -> Convention:
+        fitting = (
+            tool
+            for tool in CONVENTIONS
+            if all(map(self.matching, tool.signature)) and self.has_position(tool)
+        )
+        return next(fitting, PLAIN)
+
+    def has_position(self, tool: Convention) -> bool:
+        return self._position_pattern(tool) is not None
+
+    def columns(self, tool: Convention) -> Columns:
+        position = self._position(tool)
+        sample = self._sample(tool)
+        unit = self.given.get("unit") or next(iter(self.matching("units?")), None)
+        return Columns(
+            tool,
+            position,
+            sample,
+            time=self._one("time", [self._dividing(known.TIMES, sample)]),
+            plane=next(iter(self._dividing(tool.plane, sample)), None) if "z" not in position else None,
+            cell_type=self._cell_type(tool, sample),
+            unit=unit if unit in self.frame else None,
+        )
+
+    def markers(self, tool: Convention) -> dict[str, str]:
+        """The column of each marker's mean intensity."""
+        found: dict[str, str] = {}
+        for pattern in tool.markers:
+            for name in self.frame.columns:
+                if match := re.fullmatch(pattern, name, re.IGNORECASE):
+                    found.setdefault(match[1], name)
+        return found
+
+    def _axis(self, pattern: str, axis: str) -> list[str]:
+        found = self.matching(pattern.format(axis=axis) + known.UNIT_ENDING)
+        # The same coordinate, given in pixels too, is no rival.
+        in_microns = [name for name in found if self.keys[name].endswith("um")]
+        return [axis] if axis in found else in_microns or found
+
+    def _position_pattern(self, tool: Convention) -> str | None:
+        needed = [tool.box_end] if tool.box_end else []
+        for pattern in tool.position:
+            if all(self._axis(part, axis) for part in (pattern, *needed) for axis in "xy"):
+                return pattern
+        return None
+
+    def _position(self, tool: Convention) -> dict[str, tuple[str, ...]]:
+        pattern = self._position_pattern(tool) or "{axis}"
+        position = {}
+        for axis in "xyz":
+            # A z that goes with other columns than the given x and y may be in another unit.
+            parts = ["{axis}"] if "x" in self.given else [pattern, *filter(None, [tool.box_end])]
+            if found := self._one(axis, [self._axis(parts[0], axis)]):
+                ends = [] if axis in self.given else [self._axis(part, axis) for part in parts[1:]]
+                position[axis] = (found, *(names[0] for names in ends if names))
+            elif axis != "z":
+                raise InputError(
+                    f"{self.source} has no column for {axis}. Name the coordinates with --columns x=...,y=... "
+                    f"Its columns are {listed(self.frame.columns, most=12)}."
+                )
+        return position
+
+    def _named(self, role: str) -> list[str]:
+        typed = self.given[role]
+        if typed not in self.frame and typed.casefold() in (NONE, ""):
+            return []
+        parts = typed.split("+") if role == "sample" and typed not in self.frame else [typed]
+        try:
+            return [find_column(self.frame, part.strip(), f"--columns {role}") for part in parts]
+        except InputError as error:
+            raise InputError(f"{self.source}: {error}") from None
+
+    def _one(self, role: str, ranks: Iterable[list[str]]) -> str | None:
+        """The given column, or the only one of the best rank that has any."""
+        found = self._named(role) if role in self.given else next(filter(None, ranks), [])
+        if len(found) > 1:
+            raise InputError(
+                f"{self.source}: the {role.replace('_', ' ')} could be in {listed(found, 'or')}. "
+                f"Choose with --columns {role}=NAME{'' if role in 'xy' else f', or {role}=none'}."
+            )
+        return found[0] if found else None
+
+    def _count(self, names: Sequence[str]) -> int:
+        """The number of groups that these columns form."""
+        return (
+            self.frame.groupby(list(names), observed=True, dropna=False, sort=False).ngroups if names else 1
+        )
+
+    def _dividing(self, pattern: str | None, sample: Sequence[str]) -> list[str]:
+        """The matching columns that are not constant within every sample."""
+        found = [name for name in self.matching(pattern) if name not in sample] if pattern else []
+        return [name for name in found if self._count([*sample, name]) > self._count(sample)]
+
+    def _cell_type(self, tool: Convention, sample: Sequence[str]) -> str | None:
+        exact, *vague = known.CELL_TYPES
+        ranks = [self.matching(pattern) for pattern in (exact, *tool.cell_type)]
+        if not any(ranks) and "cell_type" not in self.given:
+            # A `class` that is constant within each sample is the sample's label.
+            ranks = [self._dividing(pattern, sample) for pattern in vague]
+        column = self._one("cell_type", [["cell_type"]] if "cell_type" in self.frame else ranks)
+        return column if column and self.frame[column].notna().any() else None
+
+    def _filled(self, pattern: str) -> list[str]:
+        return [name for name in self.matching(pattern) if self.frame[name].notna().any()]
+
+    def _sample(self, tool: Convention) -> tuple[str, ...]:
+        if "sample" in self.given:
+            return tuple(self._named("sample"))
+        chosen = self._filled("sample")[:1] or [
+            name for part in tool.sample or () for name in self._filled(part)[:1]
+        ]
+        rivals = known.OWNERS
+        if not chosen:
+            images = known.IMAGES if tool.whole_slide else f"{known.IMAGES}|{known.FIELDS}"
+            found = self._grouping(images) or self._grouping(known.OWNERS)
+            chosen = sorted(found, key=lambda name: -self._count([name]))[:1]
+            if any(1 < self._count([name]) < self._count(chosen) for name in found):
+                self._refuse_samples(found)
+            rivals += f"|{images}" if chosen and self._count(chosen) > 1 else f"|{images}|{known.AREAS}"
+        if others := [name for name in self._dividing(rivals, chosen) if name in self._grouping(rivals)]:
+            self._refuse_samples([*others, *chosen])
+        return tuple(chosen)
+
+    def _grouping(self, pattern: str) -> list[str]:
+        """The matching columns, less those that name each cell."""
+        return [name for name in self._filled(pattern) if self._count([name]) < max(len(self.frame), 2)]
+
+    def _refuse_samples(self, names: Sequence[str]) -> None:
+        joined = (
+            f"sample={'+'.join(names)} for each combination"
+            if len(names) > 1
+            else "sample=none for one sample"
+        )
+        raise InputError(
+            f"{self.source}: the sample could be in {listed(names, 'or')}. "
+            f"Choose with --columns sample={names[0]}, or {joined}."
+        )

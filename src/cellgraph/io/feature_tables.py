@@ -1,0 +1,45 @@
+"""Feature tables: a row per sample and compartment."""
+
+import pandas as pd
+
+from cellgraph.core.cells import ALL
+from cellgraph.core.errors import InputError
+from cellgraph.io.tables.names import key
+from cellgraph.io.tables.numbers import to_numbers
+from cellgraph.io.tables.reading import Source, read_table, source_name
+
+TEXT_COLUMNS = ("sample", "compartment", "graph", "unit", "estimated")
+
+
+def read_features(source: Source) -> pd.DataFrame:
+    """A feature table with its features as floats. Blank `graph` and `estimated` values are ""."""
+    name = source_name(source)
+    frame = read_table(source, text=TEXT_COLUMNS)
+    if "sample" not in frame:
+        raise InputError(f"{name} has no 'sample' column, so it is not a feature table.")
+    if frame["sample"].isna().any():
+        raise InputError(
+            f"{name}, row {frame['sample'].isna().argmax() + 1} below the header, has no sample."
+        )
+    if "compartment" not in frame:
+        frame.insert(frame.columns.get_loc("sample") + 1, "compartment", ALL)
+    # pandas and R write row numbers, which would tell a classifier the order of the samples.
+    frame = frame.drop(
+        columns=[column for column in frame.columns[:1] if key(column) in ("column1", "unnamed0")]
+    )
+    blanks = {"compartment": ALL, "graph": "", "estimated": ""}
+    frame = pd.DataFrame(
+        {
+            column: to_numbers(values, name) if column not in TEXT_COLUMNS else values
+            for column, values in frame.items()
+        }
+    )
+    for column in blanks.keys() & set(frame.columns):
+        frame[column] = frame[column].where(frame[column].notna(), blanks[column])
+    identity = [column for column in TEXT_COLUMNS[:3] if column in frame]
+    if (repeated := frame.duplicated(identity)).any():
+        sample, compartment = frame.loc[repeated.idxmax(), identity[:2]]
+        raise InputError(
+            f"{name} has two rows for the sample '{sample}' and the compartment '{compartment}'."
+        )
+    return frame

@@ -1,0 +1,1 @@
+"""Cell graphs for other programs and libraries, and back."""
