@@ -3,8 +3,8 @@
 import numpy as np
 
 from cellgraph.features.declare import Family, Feature, Subject
+from cellgraph.features.distribution import MOMENTS, named_moments
 from cellgraph.features.fields import image_fields
-from cellgraph.features.summaries import MOMENTS, moments
 from cellgraph.graphs.columns import CHANNEL_PREFIX
 
 
@@ -14,7 +14,7 @@ def _compute(sample: Subject) -> dict[str, float]:
     pixels = np.concatenate([field.reshape(len(field), -1) for field in fields.pixels], axis=1)
     values = {}
     for channel, levels in zip(image.channels, pixels, strict=True):
-        values |= {f"colour_{channel}_{name}": value for name, value in moments(levels).items()}
+        values |= {f"colour_{channel}_{name}": value for name, value in named_moments(levels).items()}
     if image.rgb:
         red, green, blue = (values[f"colour_{channel}_mean"] for channel in image.channels)
         values["red_minus_blue"] = red - blue
@@ -23,7 +23,7 @@ def _compute(sample: Subject) -> dict[str, float]:
         sample.estimated.update(values)
     for channel in image.channels:
         if CHANNEL_PREFIX + channel in sample.cells.table:
-            found = moments(sample.cells.table[CHANNEL_PREFIX + channel].to_numpy(float)[sample.rows])
+            found = named_moments(sample.cells.table[CHANNEL_PREFIX + channel].to_numpy(float)[sample.rows])
             values |= {f"nuclear_level_{channel}_{name}": found[name] for name in ("mean", "std")}
     return values
 

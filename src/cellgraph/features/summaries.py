@@ -1,30 +1,30 @@
-"""The four moments of one set of values, as the families of whole samples need them."""
-
-import math
+"""Means and slopes that are NaN, without a warning, where they are undefined."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-MOMENTS = {"mean": "Mean", "std": "Standard deviation", "skewness": "Skewness", "kurtosis": "Kurtosis"}
+
+def mean(values: NDArray) -> float:
+    """The mean of the values that are not NaN."""
+    values = values[~np.isnan(values)]
+    return values.sum() / len(values) if len(values) else np.nan
 
 
-def moments(values: NDArray) -> dict[str, float]:
-    """Population moments of the finite values. Equal values have no skewness or kurtosis."""
-    counts = None
-    if values.dtype in (np.uint8, np.uint16):  # Pixels are quicker to count than to sum.
-        counts = np.bincount(values)
-        values = np.arange(len(counts))
-    values = values[np.isfinite(values)].astype(np.float64)
-    if not len(values):
-        return dict.fromkeys(MOMENTS, math.nan)
-    mean = float(np.average(values, weights=counts))
-    squares = (values - mean) ** 2
-    variance = float(np.average(squares, weights=counts))
-    if math.sqrt(variance) <= 1e-9 * abs(mean):
-        return {"mean": mean, "std": 0.0, "skewness": math.nan, "kurtosis": math.nan}
-    return {
-        "mean": mean,
-        "std": math.sqrt(variance),
-        "skewness": float(np.average(squares * (values - mean), weights=counts)) / variance**1.5,
-        "kurtosis": float(np.average(squares * squares, weights=counts)) / variance**2,
-    }
+def weighted_means(weights: NDArray, values: NDArray) -> NDArray:
+    """The mean of each row of `values` under each row of `weights`, skipping NaN.
+
+    >>> weighted_means(np.array([[1.0, 3.0], [0.0, 1.0]]), np.array([[4.0, 8.0], [2.0, np.nan]]))
+    array([[ 7.,  8.],
+           [ 2., nan]])
+    """
+    present = ~np.isnan(values)
+    totals = present @ weights.T
+    return np.where(present, values, 0) @ weights.T / np.where(totals > 0, totals, np.nan)
+
+
+def slope(x: NDArray, y: NDArray) -> float:
+    """The least-squares slope of y on x."""
+    if len(x) < 2:
+        return np.nan
+    x = x - x.sum() / len(x)
+    return float(x @ (y - y[0]) / (x @ x))

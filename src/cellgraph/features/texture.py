@@ -13,7 +13,7 @@ _LAGS = (1, 2, 4, 8)
 
 
 def texture(greys: list[NDArray]) -> dict[str, float]:
-    """The texture of 2D fields, in 16 levels between their 1st and 99th percentiles. A flat image has none."""
+    """The texture of 2D fields, in 16 levels from their 1st to 99th percentile. A flat image has none."""
     pooled = np.concatenate([grey.ravel() for grey in greys])
     low, high = np.percentile(pooled[:: 1 + len(pooled) // 100_003], (1, 99))
     if not high > low or min(greys[0].shape) <= _LAGS[-1]:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from cellgraph.features.declare import Family, Feature, Subject
-from cellgraph.features.summaries import MOMENTS, moments
+from cellgraph.features.distribution import MOMENTS, named_moments
 
 
 def _compute(subject: Subject) -> dict[str, float]:
@@ -13,7 +13,7 @@ def _compute(subject: Subject) -> dict[str, float]:
     weights = graph.weights
     assert weights is not None
     strengths = graph.adjacency.sum(axis=1)
-    values = {f"weight_{name}": value for name, value in moments(weights).items()}
+    values = {f"weight_{name}": value for name, value in named_moments(weights).items()}
     values |= {"strength_mean": strengths.mean(), "strength_std": strengths.std()}
     shared = (graph.degrees > 1) & (strengths != 0)
     if shared.any():
