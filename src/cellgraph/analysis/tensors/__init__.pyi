@@ -1,0 +1,2 @@
+from .command import tensor as tensor
+from .result import Factorisation as Factorisation

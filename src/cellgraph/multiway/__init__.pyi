@@ -1,0 +1,15 @@
+from .components import Components as Components
+from .components import match_score as match_score
+from .coupled import CoupledModel as CoupledModel
+from .coupled import fit_coupled as fit_coupled
+from .cp import CPModel as CPModel
+from .cp import core_consistency as core_consistency
+from .cp import fit_cp as fit_cp
+from .cp import suggest_rank as suggest_rank
+from .influence import influence as influence
+from .labelled import LabelledTensor as LabelledTensor
+from .labelled import Scaling as Scaling
+from .svd import SVDModel as SVDModel
+from .svd import fit_svd as fit_svd
+from .tucker import TuckerModel as TuckerModel
+from .tucker import fit_tucker as fit_tucker
