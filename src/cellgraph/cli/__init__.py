@@ -4,7 +4,7 @@ import logging
 import sys
 from collections.abc import Sequence
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Group, Parameter, ValidationError
 
 import cellgraph
 from cellgraph.core.errors import InputError
@@ -45,10 +45,19 @@ def build_app() -> App:
         version=cellgraph.__version__,
         default_parameter=Parameter(negative=(), show_default=_shown_default),
     )
+    groups = {name: Group(name, sort_key=place) for place, name in enumerate(COMMANDS)}
     for group, commands in COMMANDS.items():
         for place, (name, summary) in enumerate(commands.items()):
-            app.command(f"cellgraph.cli.{name}:{name}", help=summary, group=group, sort_key=place)
+            app.command(f"cellgraph.cli.{name}:{name}", help=summary, group=groups[group], sort_key=place)
     return app
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, ValidationError) and error.__cause__ and hasattr(error.__cause__, "errors"):
+        from cellgraph.settings.base import first_fault
+
+        return first_fault(error.__cause__)
+    return str(error)
 
 
 def _shown_default(value: object) -> str | None:
@@ -57,10 +66,23 @@ def _shown_default(value: object) -> str | None:
     return None if value is None or value is False else str(value)
 
 
+class _Once(logging.Filter):
+    """Several analyses of one study may each have the same thing to say."""
+
+    def __init__(self) -> None:
+        self._said: set[str] = set()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        new = record.getMessage() not in self._said
+        self._said.add(record.getMessage())
+        return new
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. The status is 0, 1 when some samples failed, or 2 when the call itself was bad."""
     log = logging.getLogger("cellgraph")
     handler = logging.StreamHandler(sys.stderr)
+    handler.addFilter(_Once())
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
@@ -68,7 +90,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             build_app()(arguments, exit_on_error=False, print_error=False, result_action="return_value") or 0
         )
     except (CycloptsError, InputError) as error:
-        log.error("Error: %s", error)
+        log.error("Error: %s", _message(error))
     except OSError as error:
         log.error(
             "Error: %s. Check the path, its permissions and the free disk space, then run again.", error

@@ -1,5 +1,7 @@
-"""Parameter types that the commands share."""
+"""What the commands share: parameter types and the exit status."""
 
+import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,3 +18,10 @@ Config = Annotated[Path | None, Parameter(help="TOML file of settings. Options g
 def keywords(settings: Settings | None, config: Path | None) -> dict[str, Any]:
     """The options that the user typed, as keywords for the Python function behind a command."""
     return {"config": config, **(settings.given() if settings else {})}
+
+
+def exit_status(failures: Mapping[str, str]) -> int:
+    """List the samples that failed, and give the status that says whether any did."""
+    for name, reason in failures.items():
+        print(f"Skipped {name}: {reason}", file=sys.stderr)
+    return 1 if failures else 0

@@ -4,6 +4,7 @@ from .cache import content_hash as content_hash
 from .cache import fingerprint as fingerprint
 from .folder import FORMAT_VERSION as FORMAT_VERSION
 from .folder import cache_of as cache_of
+from .folder import claim_folder as claim_folder
 from .folder import is_up_to_date as is_up_to_date
 from .folder import read_manifest as read_manifest
 from .folder import results_folder as results_folder
@@ -12,3 +13,4 @@ from .tasks import Outcomes as Outcomes
 from .tasks import iter_tasks as iter_tasks
 from .tasks import run_tasks as run_tasks
 from .threads import limit_threads as limit_threads
+from .workshop import Workshop as Workshop

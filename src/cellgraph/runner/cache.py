@@ -5,7 +5,7 @@ import json
 import shutil
 import uuid
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -35,12 +35,14 @@ class Cache:
     """A folder of entries, each a folder that appears whole or not at all."""
 
     root: Path
+    used: set[str] = field(default_factory=set)
 
     def holds(self, key: str) -> bool:
         return (self.root / key).is_dir()
 
     def entry(self, key: str, write: Callable[[Path], None]) -> Path:
         """The folder for `key`. Where it is missing, `write` fills a new one."""
+        self.used.add(key)
         entry = self.root / key
         if entry.is_dir():
             return entry
@@ -56,6 +58,12 @@ class Cache:
         finally:
             shutil.rmtree(partial, ignore_errors=True)
         return entry
+
+    def drop_unused(self) -> None:
+        for entry in list(self.root.glob("*")):
+            if entry.name not in self.used:
+                # Renamed first, so that an interruption cannot leave half an entry under its key.
+                shutil.rmtree(entry.rename(entry.with_name(PARTIAL_PREFIX + uuid.uuid4().hex)))
 
 
 def _tree_hash(root: Path, files: Iterable[Path]) -> str:

@@ -41,28 +41,29 @@ def results_folder(
     Until then, and if the block fails, earlier results stay as they were. Files that the user added
     are left alone, and so are the paths among `inputs`. `details` joins the manifest as it is at the end.
     """
-    folder = Path(path).absolute()
-    _earlier_files(folder, command, inputs)
-    manifest = {
-        "format": FORMAT,
-        "format_version": FORMAT_VERSION,
-        "cellgraph": cellgraph.__version__,
-        "command": command,
-        "settings": settings.model_dump(mode="json", exclude=set(ExecutionSettings.model_fields)),
-        "complete": False,
-    }
+    folder = claim_folder(path, command=command, settings=settings, inputs=inputs)
     staging = folder / WORK / "staging"
     with _locked(folder):
         earlier = _earlier_files(folder, command, inputs)
-        if not earlier:
-            write_json(folder / MANIFEST, manifest | {"files": {}})
         _clear_leftovers(folder)
         staging.mkdir()
         try:
             yield staging
-            _publish(staging, folder, manifest | dict(details or {}), earlier)
+            _publish(staging, folder, _manifest(command, settings) | dict(details or {}), earlier)
         finally:
             _clear_leftovers(folder)
+
+
+def claim_folder(
+    path: str | Path, *, command: str, settings: Settings, inputs: Iterable[object] = ()
+) -> Path:
+    """Make sure that a folder may take this command's results, and mark it as ours."""
+    folder = Path(path).absolute()
+    _earlier_files(folder, command, inputs)
+    with _locked(folder):
+        if not _earlier_files(folder, command, inputs):
+            write_json(folder / MANIFEST, _manifest(command, settings) | {"files": {}})
+    return folder
 
 
 def read_manifest(folder: str | Path) -> dict[str, Any] | None:
@@ -89,6 +90,17 @@ def is_up_to_date(folder: Path, key: str) -> bool:
 
 def cache_of(folder: str | Path) -> Cache:
     return Cache(Path(folder).absolute() / WORK / "cache")
+
+
+def _manifest(command: str, settings: Settings) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "cellgraph": cellgraph.__version__,
+        "command": command,
+        "settings": settings.model_dump(mode="json", exclude=set(ExecutionSettings.model_fields)),
+        "complete": False,
+    }
 
 
 @contextmanager

@@ -49,6 +49,14 @@ def flag(option: str) -> str:
     return f"--{option.replace('_', '-')}"
 
 
+def first_fault(error: Any) -> str:
+    """The first complaint of a pydantic error, in terms of the option."""
+    first = error.errors()[0]
+    reason = first["msg"].removeprefix("Value error, ")
+    where = f"{flag(str(first['loc'][0]))} cannot be {first['input']!r}. " if first["loc"] else ""
+    return f"{where}{reason.rstrip('.')}."
+
+
 class Settings(BaseModel):
     """A frozen group of options. A command's settings inherit from those of its stages."""
 
@@ -70,10 +78,7 @@ class Settings(BaseModel):
         try:
             settings = cls.model_validate(values)
         except ValidationError as error:
-            first = error.errors()[0]
-            reason = first["msg"].removeprefix("Value error, ")
-            where = f"{flag(str(first['loc'][0]))} cannot be {first['input']!r}. " if first["loc"] else ""
-            raise InputError(f"{where}{reason.rstrip('.')}.") from None
+            raise InputError(first_fault(error)) from None
         settings._refuse_unused()
         return settings
 

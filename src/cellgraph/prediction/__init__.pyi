@@ -1,0 +1,1 @@
+from .applying import predict as predict

@@ -1,0 +1,63 @@
+"""`predict`: a saved model on new images, cells or features."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cellgraph import analysis, io
+from cellgraph.core import InputError
+from cellgraph.io.tables.writing import WRITERS
+from cellgraph.pipeline.commands import checked_output
+from cellgraph.settings.study import PredictSettings
+
+
+def predict(model: str | Path, inputs: Any, output: str | Path | None = None, **options: Any) -> pd.DataFrame:
+    """A row per sample, with its prediction, scores and a `flag` where it is unlike the training samples.
+
+    `model` is a results folder. `inputs` are images, cell tables, a sheet or a feature table.
+    `.attrs["failures"]` has the reason for each sample that is missing.
+    """
+    settings = PredictSettings.of(**options)
+    sources = list(inputs) if isinstance(inputs, list | tuple) else [inputs]
+    path = None if output is None else checked_output(output, [*sources, *Path(model).glob("*")], WRITERS)
+    saved = analysis.load_model(model)
+    failures: Mapping[str, str] = {}
+    if (table := _feature_table(sources, saved)) is None:
+        table, failures = _measured(sources, saved, settings, path)
+    predictions = saved.predict(table)
+    if path:
+        io.write_table(predictions, path)
+    predictions.attrs["failures"] = dict(failures)
+    return predictions
+
+
+def _feature_table(sources: list[Any], saved: "analysis.Model") -> pd.DataFrame | None:
+    """The inputs as one table, if they are tables of the model's features."""
+    tables = []
+    for source in sources:
+        if not (isinstance(source, pd.DataFrame) or (isinstance(source, str | Path) and io.is_table(source))):
+            return None
+        try:
+            tables.append(io.read_features(source))
+        except InputError:
+            if saved.feature_settings is None:
+                raise
+            return None
+    table = pd.concat(tables, ignore_index=True)
+    is_features = ("compartment" in table and "estimated" in table) or saved.knows(table.columns)
+    return table if is_features or saved.feature_settings is None else None
+
+
+def _measured(
+    sources: list[Any], saved: "analysis.Model", settings: PredictSettings, output: Path | None
+) -> tuple[pd.DataFrame, Mapping[str, str]]:
+    if saved.feature_settings is None:
+        raise InputError(
+            "This model was made from a feature table without its settings file, so it can only be applied to "
+            "feature tables."
+        )
+    from cellgraph.study.remeasuring import measure_alike
+
+    return measure_alike(sources, saved.feature_settings, settings, output)
