@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 
 from cellgraph.analysis import outcome_columns, sheet_rows, wide
 from cellgraph.analysis.errors import TooFew
-from cellgraph.analysis.wording import counted, listed
-from cellgraph.core import ALL, InputError, nearest_name
+from cellgraph.core import ALL, InputError, counted, listed, nearest_name
 from cellgraph.io import find_column, read_features, read_sheet
 from cellgraph.settings.analysis import CohortSettings
 from cellgraph.stats import Outcome

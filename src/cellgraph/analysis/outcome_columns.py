@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cellgraph.analysis.sheet_rows import known_values, one_spelling, spelling_key
-from cellgraph.analysis.wording import listed
-from cellgraph.core import InputError, nearest_name
+from cellgraph.core import InputError, listed, nearest_name
 from cellgraph.io import to_numbers
 from cellgraph.settings.analysis import CohortSettings
 from cellgraph.stats import Outcome

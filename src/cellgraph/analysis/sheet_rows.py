@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from cellgraph.analysis.wording import counted, listed
-from cellgraph.core import InputError, nearest_name
+from cellgraph.core import InputError, counted, listed, nearest_name
 from cellgraph.io import find_column
 from cellgraph.settings.base import pairs
 

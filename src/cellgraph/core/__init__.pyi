@@ -12,3 +12,6 @@ from .tissue import Tissue as Tissue
 from .units import MICRONS as MICRONS
 from .units import round_to_step as round_to_step
 from .units import unit_label as unit_label
+from .wording import counted as counted
+from .wording import listed as listed
+from .wording import quoted as quoted

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from cellgraph.features.network import Network
 
-LEAF_CELLS = 96
+LEAF_CELLS = 192
 PANEL = 96
 STABILITY = 0.1
 WIDEST_FRONT = 7000

@@ -26,17 +26,6 @@ def family(name: str) -> Family:
     return replace(declared, features=tuple(replace(feature, family=name) for feature in declared.features))
 
 
-def _present(names):  # TEMPORARY while the families arrive
-    import importlib.util
-
-    return tuple(
-        name for name in names if importlib.util.find_spec(f"{__package__}.{MODULES.get(name, name)}")
-    )
-
-
-PAPER_FAMILIES, TABLE_FAMILIES, ALL_FAMILIES = map(_present, (PAPER_FAMILIES, TABLE_FAMILIES, ALL_FAMILIES))
-
-
 def chosen_families(names: Iterable[str], default: tuple[str, ...] = TABLE_FAMILIES) -> list[Family]:
     """The families with these names, in the manual's order. No names means `default`."""
     groups = {"default": default, "all": ALL_FAMILIES} | {name: (name,) for name in ALL_FAMILIES}

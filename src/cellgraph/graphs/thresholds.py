@@ -19,6 +19,9 @@ def positive_threshold(values: NDArray) -> float:
     if not len(values) or values[0] == values[-1]:
         return float(values[0]) if len(values) else 0.0
     base = values[0]
+    # A spike at the least value, such as zeros, must not outweigh the dim cells just above it.
+    spike = values.searchsorted(base, side="right")
+    values = values[max(0, spike - 1 - (len(values) - spike) // 8) :]
     # Counting from the least value makes a camera's offset irrelevant.
     cofactor = np.median(values[values > base] - base)
     scaled = np.arcsinh((values - base) / cofactor)
@@ -29,7 +32,7 @@ def positive_threshold(values: NDArray) -> float:
         (lower, sums[lower - 1], squares[lower - 1]),
         (len(values) - lower, sums[-1] - sums[lower - 1], squares[-1] - squares[lower - 1]),
     ):
-        # The floor keeps a spike of equal values, such as zeros, from winning by its narrowness alone.
+        # The floor keeps a class of equal values from winning by its narrowness alone.
         variance = square / count - (total / count) ** 2 + _LEAST_SPREAD * scaled.var()
         error += count * (np.log(variance) / 2 - np.log(count))
     cut = lower[error.argmin()]

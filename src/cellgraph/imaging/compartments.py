@@ -11,7 +11,7 @@ from cellgraph.imaging.basins import components, drop_specks, fill_holes, flood,
 from cellgraph.imaging.contours import chan_vese
 from cellgraph.imaging.fields import coarsest_level, is_large, level_scale, read_shrunk
 from cellgraph.imaging.filters import Floats, block_size, distance_inside, enlarge, shrink, smooth
-from cellgraph.imaging.thresholds import noise_after_smoothing, noise_level, otsu, quantiles, sample
+from cellgraph.imaging.thresholds import ceiling, noise_after_smoothing, noise_level, otsu, sample
 
 MOST_PIXELS = 2**24
 # In nucleus diameters, or in nuclei for sizes.
@@ -62,9 +62,7 @@ def marked_region(marker: Floats, spacing: Sequence[float], nuclei: tuple[NDArra
 def _levelled(marker: Floats, across: NDArray, noise: float) -> Floats | None:
     """The marker with its local background at 0 and its local signal at 1, or None if it has no signal."""
     values = sample(marker)
-    if (lit := values[values > quantiles(values, 0.5) + 5 * noise]).size:
-        values = np.minimum(values, quantiles(lit, 0.9))
-    bright = marker > otsu(values)
+    bright = marker > otsu(np.minimum(values, ceiling(values, 5 * noise, 0.9)))
     blocks = block_size(1, 1 / across)
     for _ in range(4):
         if bright.all() or not bright.any():

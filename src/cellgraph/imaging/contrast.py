@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 
 from cellgraph.imaging.filters import Floats, background, block_size, smooth
 from cellgraph.imaging.stains import Stain
-from cellgraph.imaging.thresholds import noise_after_smoothing, noise_level, otsu, quantiles, sample
+from cellgraph.imaging.thresholds import ceiling, noise_after_smoothing, noise_level, otsu, sample
 from cellgraph.imaging.view import FAINTEST_DENSITY
 
 WORKING_DIAMETER = 11
 """Pixels are merged for as long as a nucleus stays this many wide."""
+FEWEST_SLICES = 8
+STRETCH_LIMITS = (0.25, 3.0)
 
 
 @dataclass(frozen=True)
@@ -48,8 +50,8 @@ class Contrast:
         widths = np.clip(self.pixels(1), 1, shape)
         return math.prod(widths) * math.pi / (2 * len(shape))
 
-    def calibrate(self, fields: Sequence[NDArray]) -> Levels:
-        """The levels that all tiles of the image share."""
+    def calibrate(self, fields: Sequence[NDArray], gamma: float = 1) -> Levels:
+        """The levels that all tiles share. A `gamma` above 1 lifts the threshold over a textured ground."""
         values, noises = [], []
         for field in fields:
             signal = self.stain.signal(field, self.factors)
@@ -58,10 +60,9 @@ class Contrast:
             noises.append(noise_after_smoothing(noise_level(signal), self.pixels(self.blur), signal.ndim))
         floor = max(4 * float(np.median(noises)), FAINTEST_DENSITY / 2 * self.stain.brightfield, 1e-30)
         flat = np.maximum(np.concatenate(values), 0)
-        # Clipping keeps a few very bright specks from taking the threshold with them.
-        if (lit := flat[flat > 2 * floor]).size:
-            flat = np.minimum(flat, quantiles(lit, 0.95))
-        return Levels(otsu(flat), floor)
+        flat = np.minimum(flat, ceiling(flat, 2 * floor, 0.97))
+        top = max(float(flat.max()), floor)
+        return Levels(top * otsu((flat / top) ** gamma) ** (1 / gamma), floor)
 
     def apply(self, pixels: NDArray) -> Floats:
         # A small image is its own calibration field, and is not filtered twice.
@@ -72,3 +73,24 @@ class Contrast:
     def _flatten(self, signal: Floats) -> Floats:
         blurred = smooth(signal, self.pixels(self.blur))
         return blurred - background(blurred, self.pixels(self.ground), self.blocks)
+
+
+def rounding_spacing(
+    stain: Stain, fields: Sequence[NDArray], spacing: Sequence[float], diameter: float
+) -> tuple[float, ...]:
+    """The spacing under which a stack's nuclei look round, although the optics stretch them along z."""
+    if len(spacing) == 2 or min(field.shape[1] for field in fields) < FEWEST_SLICES:
+        return tuple(spacing)
+    factors = (block_size(diameter / 8, spacing)[0], *block_size(diameter / 5, spacing)[1:])
+    signals = [stain.signal(field, factors) for field in fields]
+    signals = [np.minimum(s, ceiling(sample(s), 3 * noise_level(s), 0.9)) for s in signals]
+    stretch = 1.0
+    for _ in range(2):
+        steps = np.multiply(spacing, factors) / (stretch, 1, 1)
+        blurred = [smooth(signal, 0.25 * diameter / steps) for signal in signals]
+        z, y, x = (
+            sum(np.square(np.diff(b, axis=a)).sum() for b in blurred) / steps[a] ** 2 for a in range(3)
+        )
+        if z and x + y:
+            stretch = float(np.clip(stretch * math.sqrt((x + y) / (2 * z)), *STRETCH_LIMITS))
+    return (spacing[0] / stretch, *spacing[1:])

@@ -8,13 +8,12 @@ from numpy.typing import NDArray
 
 from cellgraph.imaging.curvature import curvatures
 from cellgraph.imaging.filters import Floats, shrink, smooth
-from cellgraph.imaging.thresholds import noise_level
+from cellgraph.imaging.thresholds import ceiling, noise_level, sample
 
 SCALES = 14
 SIGMAS = 1.2 * 2 ** (np.arange(SCALES) / 2)
-POWER = 1.5
-TILT = 0.0
-DIAMETER_PER_SIGMA = 3.0
+# Fitted on annotated nuclei. The tilt favours small scales, at which a clump falls apart into its nuclei.
+POWER, TILT, DIAMETER_PER_SIGMA = 3, -0.6, 3.2
 MOST_PLANES = 6
 
 
@@ -43,7 +42,7 @@ def scale_spectrum(plane: Floats, faintest: float = 0) -> NDArray:
     """For each of SIGMAS, the summed strength of the blobs that stand out from the noise."""
     spectrum = np.zeros(SCALES)
     noise = noise_level(plane)
-    blurred, blur, step = plane, 0.0, 1
+    blurred, blur, step = np.minimum(plane, ceiling(sample(plane), 5 * noise, 0.97)), 0.0, 1
     for index, sigma in enumerate(SIGMAS):
         if sigma / step > 2.3:
             blurred, blur, step = shrink(blurred, 2), math.hypot(blur, step / 2), step * 2

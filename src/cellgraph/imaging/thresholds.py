@@ -23,6 +23,16 @@ def quantiles(values: NDArray, shares: ArrayLike) -> NDArray:
     return np.sort(values, axis=None)[np.rint(np.multiply(shares, values.size - 1)).astype(int)]
 
 
+def ceiling(values: NDArray, clearance: float, share: float) -> np.float32:
+    """A level to clip at, so that hot pixels and bright dirt do not outweigh everything else.
+
+    It is a quantile of the values that are more than `clearance` above the median, however few they are.
+    """
+    ordered = np.sort(values, axis=None)
+    lit = ordered[np.searchsorted(ordered, ordered[len(ordered) // 2] + clearance, side="right") :]
+    return np.float32(lit[int(share * (len(lit) - 1))] if lit.size else np.inf)
+
+
 def otsu(values: NDArray) -> float:
     """Otsu's threshold: the cut with the least variance within the two classes.
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from cellgraph.imaging.basins import enlarge_labels, fill_holes, flood, keep_labels, label_sums
-from cellgraph.imaging.contrast import Contrast, Levels
+from cellgraph.imaging.contrast import Contrast, Levels, rounding_spacing
 from cellgraph.imaging.filters import Floats, distance_inside, enlarge, shrink, smooth
 from cellgraph.imaging.finder import Finder, Found, in_pixels
 from cellgraph.imaging.stains import Stain
@@ -18,6 +18,11 @@ from cellgraph.imaging.stains import Stain
 class Recipe:
     """The constants of the method. Lengths are in nucleus diameters."""
 
+    gamma: float = 1
+    zz: float = 1
+    dog: float = 0
+    reach: float = 0.4
+    around: float = 0.3
     blur: float = 0.07
     ground: float = 3.0
     """Anything wider is background."""
@@ -36,17 +41,54 @@ class Recipe:
     """The least mean contrast, as a share of Otsu's threshold."""
 
 
-FLUORESCENCE = Recipe()
-BRIGHTFIELD = Recipe()
-STACK = Recipe()
+FLUORESCENCE = Recipe(
+    blur=0.05,
+    ground=2.25,
+    peak_share=0.32,
+    otsu_share=0.08,
+    sharpening=0.3,
+    brightness=0.75,
+    landscape_blur=0.12,
+    neck=0.97,
+    smallest=0.1,
+    faintest=0.65,
+)
+BRIGHTFIELD = Recipe(
+    gamma=2,
+    blur=0.15,
+    ground=2.25,
+    peak_share=0.45,
+    otsu_share=0.2,
+    sharpening=0.3,
+    brightness=0.5,
+    landscape_blur=0.15,
+    neck=0.95,
+    smallest=0.2,
+    faintest=0.8,
+)
+STACK = Recipe(
+    blur=0.16,
+    ground=2.25,
+    peak_share=0.4,
+    otsu_share=0.2,
+    sharpening=0.45,
+    brightness=1,
+    dog=0.5,
+    landscape_blur=0.12,
+    neck=0.97,
+    smallest=0.2,
+    faintest=0.65,
+)
 
 
 def watershed_finder(
     stain: Stain, fields: Sequence[NDArray], spacing: Sequence[float], diameter: float
 ) -> Finder:
     recipe = BRIGHTFIELD if stain.brightfield else FLUORESCENCE if len(spacing) == 2 else STACK
+    spacing = rounding_spacing(stain, fields, spacing, diameter)
+    spacing = (spacing[0] * recipe.zz, *spacing[1:])
     contrast = Contrast(stain, spacing, diameter, blur=recipe.blur, ground=recipe.ground)
-    levels = contrast.calibrate(fields)
+    levels = contrast.calibrate(fields, recipe.gamma)
 
     def find(pixels: NDArray, origin: tuple[int, ...]) -> Found:
         labels, margin = _split(contrast.apply(pixels), contrast, levels, recipe)
@@ -59,13 +101,18 @@ def _split(flat: Floats, contrast: Contrast, levels: Levels, recipe: Recipe) -> 
     """The nuclei, and each pixel's height above its threshold."""
     blocks, size = contrast.blocks, contrast.nucleus_size(flat.shape)
     coarse, unit = shrink(flat, blocks), contrast.pixels(1) / blocks
-    peaks = smooth(ndimage.maximum_filter(coarse, 2 * np.rint(0.4 * unit).astype(int) + 1), 0.2 * unit)
+    peaks = smooth(
+        ndimage.maximum_filter(coarse, 2 * np.rint(recipe.reach * unit).astype(int) + 1), 0.2 * unit
+    )
     wanted = recipe.peak_share * peaks + recipe.otsu_share * levels.otsu
-    wanted += recipe.sharpening * (smooth(coarse, 0.3 * unit) - wanted)
+    around = smooth(coarse, recipe.around * unit)
+    wanted += recipe.sharpening * (around - wanted)
     margin = flat - enlarge(np.maximum(wanted, levels.floor), blocks, flat.shape)
     mask = fill_holes(margin > 0, 0.25 * size)
     landscape = distance_inside(mask, contrast.spacing, limit=1.5)
-    landscape += flat * enlarge(recipe.brightness / np.maximum(peaks, levels.floor), blocks, flat.shape)
+    landscape += (flat - enlarge(recipe.dog * around, blocks, flat.shape)) * enlarge(
+        recipe.brightness / np.maximum(peaks, levels.floor), blocks, flat.shape
+    )
     landscape = smooth(landscape, contrast.pixels(recipe.landscape_blur))
     labels = flood(landscape, mask, neck=recipe.neck, smallest=recipe.smallest * size)
     sizes = label_sums(labels)

@@ -1,5 +1,6 @@
 from .atomic import atomic_path as atomic_path
 from .atomic import write_json as write_json
+from .cells.positions import rescaled as rescaled
 from .cells.reading import CellTable as CellTable
 from .cells.reading import cells_frame as cells_frame
 from .cells.reading import read_cell_table as read_cell_table

@@ -1,5 +1,7 @@
 """Feature tables: a row per sample and compartment."""
 
+import logging
+
 import pandas as pd
 
 from cellgraph.core.cells import ALL
@@ -7,6 +9,8 @@ from cellgraph.core.errors import InputError
 from cellgraph.io.tables.names import key
 from cellgraph.io.tables.numbers import to_numbers
 from cellgraph.io.tables.reading import Source, read_table, source_name
+
+log = logging.getLogger(__name__)
 
 TEXT_COLUMNS = ("sample", "compartment", "graph", "unit", "estimated")
 
@@ -27,6 +31,10 @@ def read_features(source: Source) -> pd.DataFrame:
     frame = frame.drop(
         columns=[column for column in frame.columns[:1] if key(column) in ("column1", "unnamed0")]
     )
+    words = [column for column in frame.select_dtypes(object) if column not in TEXT_COLUMNS]
+    if remarks := [column for column in words if not frame[column].astype(str).str.match(r"\W?\d").any()]:
+        log.info("%s: left out %s, which hold text and not features.", name, quoted(remarks))
+        frame = frame.drop(columns=remarks)
     blanks = {"compartment": ALL, "graph": "", "estimated": ""}
     frame = pd.DataFrame(
         {

@@ -12,8 +12,8 @@ import shapely
 
 from cellgraph.core.errors import InputError
 from cellgraph.io.files import damage_reported, existing
-from cellgraph.io.tables.delimited import decode, read_bytes
 from cellgraph.io.tables.names import as_text
+from cellgraph.io.text import read_text
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ _OLD_KINDS = {
 
 def read_json(path: Path) -> Any:
     with damage_reported(path):
-        text, _ = decode(read_bytes(path), path)
+        text = read_text(path)
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
@@ -75,7 +75,7 @@ def detections(content: Any, path: Path) -> pd.DataFrame:
         )
     cells = [features[row] for row in rows]
     outlines = [cell.get("nucleusGeometry") or cell.get("geometry") for cell in cells]
-    shapes = shapely.from_geojson([json.dumps(outline) if outline else None for outline in outlines])
+    shapes = [shapely.geometry.shape(outline) if outline else None for outline in outlines]
     centres = shapely.centroid(np.asarray(shapes, dtype=object))
     planes = [(cell.get("geometry") or {}).get("plane", {}) for cell in cells]
     frame = pd.DataFrame([_measurements(cell) for cell in cells], index=range(len(cells)))

@@ -1,6 +1,7 @@
 """Sample sheets: from a table, from a folder per label, or from the constant columns of a cell table."""
 
 import logging
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -21,6 +22,7 @@ KNOWN_COLUMNS = (
     *("sample", "label", "patient", "scene", "pixel_size", "row", "col", "stage_x", "stage_y"),
     *("gene", "stage", "head"),
 )
+_FILE_NAME = re.compile(r"\.[A-Za-z]\w{1,7}$")
 OTHER_NAMES = {
     "file": ("filename", "filepath", "imagefile", "imagepath", "path"),
     "sample": ("sampleid", "samplename"),
@@ -39,11 +41,19 @@ def read_sheet(source: Source) -> pd.DataFrame:
         found = [name for name in names if name in sheet]
         if column not in sheet and len(found) == 1:
             sheet = sheet.rename(columns={found[0]: column})
+    images = next((sheet[name] for name in sheet if key(name) == "image"), None)
+    if (
+        "file" not in sheet
+        and "sample" not in sheet
+        and images is not None
+        and images.dropna().map(is_image).all()
+    ):
+        sheet = sheet.rename(columns={images.name: "file"})
     folder = Path.cwd() if isinstance(source, pd.DataFrame) else Path(source).expanduser().absolute().parent
     for column in [name for name in PATH_COLUMNS if name in sheet]:
         typed = sheet[column].dropna()
         # `region` may as well name a part of the body, and `nuclei` be a count.
-        if column == "file" or any(is_image(value) or is_table(value) for value in typed):
+        if column == "file" or any(map(_FILE_NAME.search, typed)):
             sheet[column] = typed.map(lambda value: str(_located(value, folder))).astype(object)
         elif len(typed):
             sheet = sheet.rename(columns={column: column.capitalize()})

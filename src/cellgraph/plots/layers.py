@@ -1,5 +1,6 @@
 """A per-cell column as one byte a cell, with the colours and labels of those bytes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,15 +45,19 @@ def plain_layer(count: int, colour: str = ACCENT) -> Layer:
     return Layer("one colour", np.zeros(count, np.uint8), _bytes([colour]), ["cells"])
 
 
-def colour_layer(column: pd.Series) -> Layer | None:
-    """The layer of a column; None if it is empty, or is text with too many different values to colour."""
+def colour_layer(column: pd.Series, known: Sequence[str] = ()) -> Layer | None:
+    """The layer of a column; None if it is empty, or is text with too many different values to colour.
+
+    Names are coloured as they would be if all the `known` ones were present.
+    """
     name = str(column.name)
     if column.dtype.kind in "iuf":
         return _number_layer(name, column.to_numpy(float, na_value=np.nan))
     codes, values = pd.factorize(column)
     if not 0 < len(values) <= MOST_CATEGORIES:
         return None
-    colours = group_colours(map(str, values))
+    present = set(map(str, values))
+    colours = {name: colour for name, colour in group_colours({*present, *known}).items() if name in present}
     places = np.array([*(list(colours).index(str(value)) for value in values), MISSING], np.uint8)
     return Layer(name, places[codes], _bytes(list(colours.values())), list(colours))
 

@@ -20,16 +20,23 @@ def outlines(tissue: Tissue, longest: int) -> NDArray[np.uint8] | None:
     """Rows of `OUTLINE_COLOURS` over the image. Nuclei are left out where that would reduce them to specks."""
     if tissue.image is None:
         return None
-    step = math.ceil(max(tissue.image.shape[-2:]) / longest)
+    full = tissue.image.shape[-2:]
+    step = math.ceil(max(full) / longest)
+    shape = [math.ceil(size / step) for size in full]
     masks = [mask for name, mask in tissue.masks.items() if name != ALL] or list(tissue.masks.values())
     nuclei = [tissue.labels] if tissue.labels is not None and step <= 2 else []
-    borders = [_border(regions, step) * np.uint8(1) for regions in nuclei]
-    borders += [_border(regions, step) * np.uint8(2) for regions in masks]
+    borders = [_border(regions, shape) * np.uint8(1) for regions in nuclei]
+    borders += [_border(regions, shape) * np.uint8(2) for regions in masks]
     return np.maximum.reduce(borders) if borders else None
 
 
-def _border(regions: NDArray, step: int) -> NDArray[np.bool_]:
-    flat = np.asarray(regions[..., ::step, ::step])
+def _border(regions: NDArray, shape: list[int]) -> NDArray[np.bool_]:
+    """The inner edge of each region, seen along z and resampled to this shape."""
+    rows, columns = (
+        ((np.arange(new) + 0.5) * old / new).astype(int)
+        for new, old in zip(shape, regions.shape[-2:], strict=True)
+    )
+    flat = np.asarray(regions).take(rows, axis=-2).take(columns, axis=-1)
     flat = flat.max(axis=0) if flat.ndim == 3 else flat
     padded = np.pad(flat, 1, mode="edge")
     beside = padded[:-2, 1:-1], padded[2:, 1:-1], padded[1:-1, :-2], padded[1:-1, 2:]
@@ -55,6 +62,8 @@ def thumbnail(
     pixels = np.array(
         PIL.Image.fromarray(ground.rgb).resize(tuple(size.tolist()), PIL.Image.Resampling.BILINEAR)
     )
+    if not ground.light:
+        pixels -= pixels // 3
     places = (points - (left, top)) * scale
 
     def paint(where: NDArray, colour: NDArray | int) -> None:
@@ -66,8 +75,8 @@ def thumbnail(
         dabs = np.minimum(np.abs(run).max(axis=1), 2e6 / len(edges)).astype(int) + 1
         edge = np.repeat(np.arange(len(edges)), dabs)
         along = (np.arange(len(edge)) - (np.cumsum(dabs) - dabs)[edge]) / dabs[edge]
-        paint(start[edge] + along[:, np.newaxis] * run[edge], 70 if ground.light else 215)
-    radius = float(np.clip(0.15 * np.sqrt(size.prod() / max(len(points), 1)), 0.5, 4.5))
+        paint(start[edge] + along[:, np.newaxis] * run[edge], 40 if ground.light else 255)
+    radius = float(np.clip(0.17 * np.sqrt(size.prod() / max(len(points), 1)), 1, 5))
     reach = np.arange(-int(radius), int(radius) + 1)
     for nudge in (np.array([x, y]) for x in reach for y in reach if math.hypot(x, y) <= radius):
         paint(places + nudge, colours)

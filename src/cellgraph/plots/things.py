@@ -54,9 +54,11 @@ def plot(
     figure = new_figure(max(size[0], 2) + 1.4 * (layer is not None), max(size[1], 2.5))
     axes = figure.subplots()
     if tissue.image:
-        axes.imshow(ground.rgb, extent=ground.extent)
+        # Fluorescence is dimmed under marks, which would otherwise be lost in it.
+        dimmed = len(cells) and not ground.light
+        axes.imshow(ground.rgb // 2 if dimmed else ground.rgb, extent=ground.extent)
     if (lines := outlines(tissue, PICTURE_SIDE)) is not None:
-        axes.imshow(OUTLINE_COLOURS[lines], extent=ground.extent)
+        axes.imshow(OUTLINE_COLOURS[lines], extent=ground.extent, alpha=0.6)
     spacing = 72 * np.sqrt(size.prod() / max(len(cells), 1))
     if graph is not None:
         _draw_edges(axes, cells, graph, MUTED if ground.light else "white", spacing)

@@ -10,7 +10,7 @@ import io
 import json
 import math
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -50,12 +50,14 @@ def tissue_view(
     values: pd.DataFrame | None = None,
     *,
     name: str | None = None,
+    cell_types: Sequence[str] = (),
     budget: int = 2_000_000,
 ) -> TissueView:
     """A sample's image, outlines, graph and cells, to colour by type, by `values` or by the cells' own columns.
 
     Where `budget` is short the image shrinks and the last columns go; then the graph is kept for the
     middle only, and at last only some cells are. The view says so. A 3D sample is seen along z.
+    With the whole study's `cell_types`, a type has one colour in every sample.
     """
     tissue = tissue if isinstance(tissue, Tissue) else Tissue(tissue)
     cells = tissue.cells if graph is None or graph.cells is None else graph.cells
@@ -66,7 +68,7 @@ def tissue_view(
     edges = np.empty((0, 2), int) if graph is None else graph.edges
     longest = int(np.clip(2.6 * math.sqrt(room), 200, 3000))
     ground = blank_backdrop(points) if tissue.image is None else backdrop(tissue.image, longest)
-    layers = _layers(cells, values)
+    layers = _layers(cells, values, cell_types)
     plain = plain_layer(
         len(cells), "#0072b2" if tissue.image is None else "#00e0a0" if ground.light else "#ff7a30"
     )
@@ -75,7 +77,8 @@ def tissue_view(
     small_file = _jpeg_within(small, room // 5)
 
     packet = _Packet(room - len(small_file))
-    packet.header |= {"unit": unit_label(cells.unit), "extent": ground.extent, "light": ground.light}
+    unit = "pixels" if tissue.image and not cells.unit else unit_label(cells.unit)
+    packet.header |= {"unit": unit, "extent": ground.extent, "light": ground.light}
     notes = [f"{len(cells):,} cells" + ("." if graph is None else f" and {len(edges):,} edges.")]
     notes += ["Seen along z."] * (cells.ndim == 3)
     rows = _add_cells(packet, points, edges, 0.85 if tissue.image is None else 0.5, notes)
@@ -111,10 +114,13 @@ class _Packet:
         return base64.b64encode(len(header).to_bytes(4, "little") + header + self._body).decode()
 
 
-def _layers(cells: Cells, values: pd.DataFrame | None) -> Iterator[Layer]:
+def _layers(cells: Cells, values: pd.DataFrame | None, cell_types: Sequence[str]) -> Iterator[Layer]:
     tables = [cells.table.filter(["cell_type"]), *([] if values is None else [values]), cells.table]
     columns = {name: column for table in tables for name, column in table.items()}
-    return filter(None, map(colour_layer, columns.values()))
+    layers = (
+        colour_layer(column, cell_types if name == "cell_type" else ()) for name, column in columns.items()
+    )
+    return filter(None, layers)
 
 
 def _add_cells(packet: _Packet, points: NDArray, edges: NDArray, share: float, notes: list[str]) -> NDArray:

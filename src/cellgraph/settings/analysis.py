@@ -9,7 +9,17 @@ from cellgraph.settings.execution import SeedSettings
 
 SelectorName = Literal["none", "f-score", "cfs", "relief", "fcbf", "consistency"]
 ClassifierName = Literal[
-    "blend", "svm", "linear-svm", "lda", "qda", "naive-bayes", "knn", "neural-network", "logistic", "cox"
+    "blend",
+    "svm",
+    "linear-svm",
+    "lda",
+    "qda",
+    "naive-bayes",
+    "knn",
+    "neural-network",
+    "logistic",
+    "ridge",
+    "cox",
 ]
 TableName = Literal["selectors", "classifiers", "families", "top-features", "all"]
 
@@ -70,7 +80,7 @@ class ModelSettings(SeedSettings):
     """What is fitted inside each fold."""
 
     classifier: ClassifierName | None = None
-    """The model. By default `blend`, or with a selector `svm` (`cox` for survival)."""
+    """The model. By default `blend`, or with a selector `svm` (`ridge` for a number, `cox` for survival)."""
 
     selector: SelectorName = "none"
     """How features are chosen inside each training fold."""
@@ -88,8 +98,8 @@ class ModelSettings(SeedSettings):
     )
     """How subsets of features are searched."""
 
-    balance: Literal["weights", "under", "over", "none"] = "weights"
-    """How unequal classes are evened out in training: by weights, under-sampling or over-sampling."""
+    balance: Literal["thresholds", "weights", "under", "over", "none"] = "thresholds"
+    """How unequal classes are evened out: weights and tuned thresholds, weights alone, or resampling."""
 
 
 class ValidationSettings(SeedSettings):

@@ -50,6 +50,12 @@ class Outcome:
         events = None if self.events is None else np.ascontiguousarray(self.events[..., rows])
         return replace(self, values=np.ascontiguousarray(self.values[..., rows]), events=events)
 
+    def draws(self, which: slice) -> Self:
+        """Some of the permutations."""
+        return replace(
+            self, values=self.values[which], events=None if self.events is None else self.events[which]
+        )
+
     def codes(self) -> NDArray[np.int64]:
         """A whole number per row, equal where the outcome is."""
         columns = [self.values] if self.events is None else [self.values, self.events]

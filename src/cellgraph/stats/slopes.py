@@ -33,7 +33,9 @@ def means_by(values: Array, groups: NDArray[np.intp]) -> Array:
 
 
 def divide(top: Array, bottom: Array, otherwise: float = np.nan) -> Array:
-    return np.divide(top, bottom, out=np.full(np.broadcast(top, bottom).shape, otherwise), where=bottom > 0)
+    return np.divide(
+        top, bottom, out=np.full(np.broadcast(top, bottom).shape, otherwise, float), where=bottom > 0
+    )
 
 
 def patient_slope(

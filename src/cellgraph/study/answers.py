@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from cellgraph import analysis, io
-from cellgraph.analysis.wording import counted
-from cellgraph.core import ALL
+from cellgraph.core import ALL, counted
 from cellgraph.pipeline.recipe import Recipe
 from cellgraph.pipeline.stages import Measurements
 from cellgraph.runner import Workshop

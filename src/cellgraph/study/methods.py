@@ -5,8 +5,7 @@ from importlib.metadata import version
 
 import cellgraph
 from cellgraph import features
-from cellgraph.analysis.wording import listed
-from cellgraph.core import ALL
+from cellgraph.core import ALL, listed
 from cellgraph.pipeline.stages import Measurements
 from cellgraph.study.answers import Answers
 

@@ -43,7 +43,7 @@ def adjusted_effects(
     of_types = logarithms(design.means(densities.drop(columns=ALL)))
     of_whole = logarithms(design.means(densities[[ALL]]))
     sees_others = (
-        (columns["compartment"] == ALL) | columns["feature"].str.contains("hybrid|impurity")
+        (columns["compartment"] == ALL) | columns["feature"].str.contains("hybrid|impurity|entropy")
     ).to_numpy()
 
     graph = (columns["role"] == "graph") & effects["p_value"].notna()

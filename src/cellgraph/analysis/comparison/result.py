@@ -13,8 +13,7 @@ import numpy as np
 import pandas as pd
 
 from cellgraph.analysis.cohort import Cohort
-from cellgraph.analysis.wording import counted, listed
-from cellgraph.core import InputError, nearest_name
+from cellgraph.core import InputError, counted, listed, nearest_name
 from cellgraph.io import write_table
 from cellgraph.settings.comparison import CompareSettings
 from cellgraph.stats.differences import Design

@@ -4,7 +4,7 @@ import pandas as pd
 
 from cellgraph.analysis.comparison import figures
 from cellgraph.analysis.comparison.result import Comparison, Finding
-from cellgraph.analysis.wording import counted, listed
+from cellgraph.core import counted, listed
 from cellgraph.features import describe
 from cellgraph.report import Block, Figure, Notice, Section, Table
 

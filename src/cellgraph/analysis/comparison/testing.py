@@ -11,8 +11,7 @@ from cellgraph.analysis.cohort import Cohort
 from cellgraph.analysis.comparison.density import adjusted_effects
 from cellgraph.analysis.comparison.result import Comparison, Finding, check_feature_names
 from cellgraph.analysis.errors import TooFew
-from cellgraph.analysis.wording import counted, listed
-from cellgraph.core import InputError
+from cellgraph.core import InputError, counted, listed
 from cellgraph.settings.comparison import CompareSettings
 from cellgraph.stats.differences import Design, log_if_skewed, q_values, standardised, strongest_contrast
 from cellgraph.stats.slopes import Array, divide

@@ -8,8 +8,7 @@ import pandas as pd
 from cellgraph.analysis.cohort import Cohort
 from cellgraph.analysis.correlation.result import Correlation, CorrelationMap
 from cellgraph.analysis.errors import TooFew
-from cellgraph.analysis.wording import listed
-from cellgraph.core import ALL
+from cellgraph.core import ALL, listed
 from cellgraph.settings.comparison import CorrelateSettings
 from cellgraph.stats.correlations import FEWEST_PATIENTS, cluster_features, correlations
 from cellgraph.stats.differences import Design, q_values

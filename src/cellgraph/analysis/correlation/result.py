@@ -13,8 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cellgraph.analysis.cohort import Cohort
-from cellgraph.analysis.wording import counted, listed
-from cellgraph.core import ALL
+from cellgraph.core import ALL, counted, listed
 from cellgraph.io import write_table
 from cellgraph.settings.comparison import CorrelateSettings
 from cellgraph.stats.correlations import cluster_agreement

@@ -4,7 +4,7 @@ import pandas as pd
 
 from cellgraph.analysis.correlation import figures
 from cellgraph.analysis.correlation.result import Change, Correlation, CorrelationMap
-from cellgraph.analysis.wording import listed
+from cellgraph.core import listed
 from cellgraph.report import Block, Figure, Section, Table, Text
 
 MOST_GROUPS_DRAWN = 6

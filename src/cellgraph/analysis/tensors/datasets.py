@@ -13,8 +13,7 @@ import pandas as pd
 from cellgraph.analysis import sheet_rows
 from cellgraph.analysis.cohort import Source
 from cellgraph.analysis.tensors.rows import Rows, read_rows
-from cellgraph.analysis.wording import counted, listed
-from cellgraph.core import ALL, InputError
+from cellgraph.core import ALL, InputError, counted, listed
 from cellgraph.io import find_column
 from cellgraph.multiway import LabelledTensor, Scaling
 from cellgraph.multiway.arrays import checked, unfold

@@ -15,8 +15,7 @@ from cellgraph.analysis.tensors.result import (
     separation,
     separation_sentence,
 )
-from cellgraph.analysis.wording import counted, listed
-from cellgraph.core import InputError
+from cellgraph.core import InputError, counted, listed
 from cellgraph.multiway import Components, fit_coupled, fit_cp, fit_svd, fit_tucker, influence, suggest_rank
 from cellgraph.multiway.cp import CONSISTENT
 from cellgraph.multiway.search import Search

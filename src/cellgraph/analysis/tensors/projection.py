@@ -8,8 +8,7 @@ from scipy.special import stdtr, stdtrit
 
 from cellgraph.analysis.tensors.datasets import Dataset
 from cellgraph.analysis.tensors.result import Factorisation, component_names, labelled
-from cellgraph.analysis.wording import listed
-from cellgraph.core import InputError
+from cellgraph.core import InputError, listed
 from cellgraph.multiway import LabelledTensor, Scaling, fit_svd
 from cellgraph.multiway.arrays import Array, check_rank
 from cellgraph.settings.tensor import TensorSettings

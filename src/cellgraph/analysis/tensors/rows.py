@@ -6,8 +6,7 @@ import pandas as pd
 
 from cellgraph.analysis import sheet_rows, wide
 from cellgraph.analysis.cohort import Cohort, Source, build_cohort
-from cellgraph.analysis.wording import listed
-from cellgraph.core import ALL, InputError, nearest_name
+from cellgraph.core import ALL, InputError, listed, nearest_name
 from cellgraph.io import read_features, read_sheet
 from cellgraph.settings.analysis import CohortSettings
 from cellgraph.settings.tensor import TensorSettings

@@ -8,7 +8,7 @@ import pandas as pd
 from cellgraph.analysis.tensors import figures
 from cellgraph.analysis.tensors.datasets import TIME_COLUMN, Dataset
 from cellgraph.analysis.tensors.result import Factorisation
-from cellgraph.analysis.wording import listed
+from cellgraph.core import listed
 from cellgraph.features import describe
 from cellgraph.report import Block, Figure, Section, Table, Text
 

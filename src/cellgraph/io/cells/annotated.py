@@ -13,7 +13,7 @@ from cellgraph.core.errors import InputError, nearest_name, require_extra
 from cellgraph.io.cells.columns import Finder
 from cellgraph.io.cells.conventions import CONVENTIONS, Convention
 from cellgraph.io.files import damage_reported, existing
-from cellgraph.io.tables.names import find_column, key, listed
+from cellgraph.io.tables.names import find_column, key
 from cellgraph.io.tables.reading import source_name
 
 # Known names only, so that an embedding is never taken for coordinates.
@@ -55,7 +55,7 @@ def _frame(
     if name is None or (tool.whole_slide and "obsm" not in given):
         if name is None and obsm and "x" not in given and not Finder(frame, given, source).has_position(tool):
             raise InputError(
-                f"{source} has no obsm['spatial']. If one of {listed(obsm)} holds positions in the tissue, "
+                f"{source} has no obsm['spatial']. If one of {quoted(obsm)} holds positions in the tissue, "
                 "name it with --columns obsm=KEY; or name columns of obs with --columns x=...,y=..."
             )
         return frame, tool
@@ -93,7 +93,7 @@ def _spatial_key(names: list[str], given: Mapping[str, str], source: str) -> str
         found = [name for name in names if re.fullmatch(pattern, key(name))]
         if len(found) > 1:
             raise InputError(
-                f"{source}: the positions could be in {listed(found, 'or')}. Choose with --columns obsm=KEY."
+                f"{source}: the positions could be in {quoted(found, 'or')}. Choose with --columns obsm=KEY."
             )
         if found:
             return found[0]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import pandas as pd
 
@@ -10,7 +11,7 @@ from cellgraph.core.errors import InputError, nearest_name
 from cellgraph.io.cells import conventions as known
 from cellgraph.io.cells.conventions import CONVENTIONS, PLAIN, Convention
 from cellgraph.io.tables.header import Wanted
-from cellgraph.io.tables.names import find_column, key, listed
+from cellgraph.io.tables.names import find_column, key
 from cellgraph.io.tables.reading import any_of
 from cellgraph.settings.base import pairs
 
@@ -123,8 +124,8 @@ class Finder:
                 position[axis] = (found, *(names[0] for names in ends if names))
             elif axis != "z":
                 raise InputError(
-                    f"{self.source} has no column for {axis}. Name the coordinates with --columns x=...,y=... "
-                    f"Its columns are {listed(self.frame.columns, most=12)}."
+                    f"{self.source} has no column for {axis}. Name the coordinates with "
+                    f"--columns x=...,y=... Its columns are {quoted(self.frame.columns, most=12)}."
                 )
         return position
 
@@ -143,7 +144,7 @@ class Finder:
         found = self._named(role) if role in self.given else next(filter(None, ranks), [])
         if len(found) > 1:
             raise InputError(
-                f"{self.source}: the {role.replace('_', ' ')} could be in {listed(found, 'or')}. "
+                f"{self.source}: the {role.replace('_', ' ')} could be in {quoted(found, 'or')}. "
                 f"Choose with --columns {role}=NAME{'' if role in 'xy' else f', or {role}=none'}."
             )
         return found[0] if found else None
@@ -174,20 +175,34 @@ class Finder:
     def _sample(self, tool: Convention) -> tuple[str, ...]:
         if "sample" in self.given:
             return tuple(self._named("sample"))
-        chosen = self._filled("sample")[:1] or [
-            name for part in tool.sample or () for name in self._filled(part)[:1]
-        ]
         rivals = known.OWNERS
+        chosen = self._filled("sample")[:1] or self._tool_sample(tool)
         if not chosen:
             images = known.IMAGES if tool.whole_slide else f"{known.IMAGES}|{known.FIELDS}"
-            found = self._grouping(images) or self._grouping(known.OWNERS)
-            chosen = sorted(found, key=lambda name: -self._count([name]))[:1]
-            if any(1 < self._count([name]) < self._count(chosen) for name in found):
-                self._refuse_samples(found)
-            rivals += f"|{images}" if chosen and self._count(chosen) > 1 else f"|{images}|{known.AREAS}"
+            counts = {name: self._count([name]) for name in self._grouping(images) or self._grouping(rivals)}
+            if len(set(counts.values()) - {1}) > 1:
+                self._refuse_samples([name for name in counts if counts[name] > 1])
+            chosen = sorted(counts, key=lambda name: -counts[name])[:1]
+            # A region may be an image or a part of one, so it counts only where nothing else divides the table.
+            rivals += f"|{images}" if max(counts.values(), default=1) > 1 else f"|{images}|{known.AREAS}"
         if others := [name for name in self._dividing(rivals, chosen) if name in self._grouping(rivals)]:
             self._refuse_samples([*others, *chosen])
-        return tuple(chosen)
+        return () if self._is_lone_number(chosen) else tuple(chosen)
+
+    def _tool_sample(self, tool: Convention) -> list[str]:
+        names = [name for part in tool.sample or () for name in self._filled(part)[:1]]
+        if not (names and tool.sample_ending):
+            return names
+        shorten = partial(re.sub, tool.sample_ending, "")
+        self.frame[names[0]] = self.frame[names[0]].map(shorten, na_action="ignore")
+        return self._grouping(self.keys[names[0]])[:1]
+
+    def _is_lone_number(self, names: Sequence[str]) -> bool:
+        """Whether the table is all "image 1", which says less than the file's name."""
+        if len(names) != 1 or self.keys[names[0]].startswith("sample"):
+            return False
+        values = self.frame[names[0]].unique()
+        return len(values) == 1 and str(values[0]) in ("0", "1")
 
     def _grouping(self, pattern: str) -> list[str]:
         """The matching columns, less those that name each cell."""
@@ -200,6 +215,6 @@ class Finder:
             else "sample=none for one sample"
         )
         raise InputError(
-            f"{self.source}: the sample could be in {listed(names, 'or')}. "
+            f"{self.source}: the sample could be in {quoted(names, 'or')}. "
             f"Choose with --columns sample={names[0]}, or {joined}."
         )

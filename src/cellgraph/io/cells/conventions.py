@@ -74,7 +74,7 @@ CONVENTIONS = (
     Convention(
         "Fiji",
         ("{axis}", "{axis}m"),
-        signature=("column1|mean|xm", "xm|mean|stddev|intden|rawintden|feret|perim|circ|bx"),
+        signature=("column1|xm", "xm|mean|stddev|intden|rawintden|feret|perim|circ|bx"),
         sample=("label",),
         sample_ending=":.*",
         plane="slice",

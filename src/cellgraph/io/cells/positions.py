@@ -1,6 +1,5 @@
 """A table's coordinates, in microns where the table or the user gives a scale."""
 
-import logging
 import re
 from collections.abc import Mapping
 
@@ -8,15 +7,25 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from cellgraph.core.cells import Cells
 from cellgraph.core.errors import InputError
+from cellgraph.core.units import MICRONS
 from cellgraph.io.cells.columns import NONE, Columns
 from cellgraph.io.cells.conventions import UNIT_ENDING
 from cellgraph.io.lengths import microns_per
 from cellgraph.io.tables.body import UNITS
-from cellgraph.io.tables.names import key, listed, text_categories
+from cellgraph.io.tables.names import key, text_categories
 from cellgraph.io.tables.numbers import to_numbers
 
-log = logging.getLogger(__name__)
+_SIZE_POWERS = {
+    "area": 2,
+    "surfacearea": 2,
+    "volume": 3,
+    "diameter": 1,
+    "perimeter": 1,
+    "majoraxis": 1,
+    "minoraxis": 1,
+}
 
 _UNSCALED = ("", "px", "pixel", "pixels", "inputunits", "na", "nan", NONE)
 
@@ -37,7 +46,7 @@ def stated_scales(frame: pd.DataFrame, columns: Columns, given: Mapping[str, str
         strange = [name for name in strange if key(name) not in _UNSCALED]
         if strange and any(sizes):
             raise InputError(
-                f"{source}: {listed(strange)} in the column '{columns.unit}' is no unit of length."
+                f"{source}: {quoted(strange)} in the column '{columns.unit}' is no unit of length."
             )
         if any(sizes):
             codes = units.codes[:1] if (units.codes == units.codes[:1]).all() else units.codes
@@ -49,7 +58,7 @@ def stated_scales(frame: pd.DataFrame, columns: Columns, given: Mapping[str, str
     scales = np.array([[microns_per(unit) for unit in spelled]], dtype=float)
     if np.isnan(scales).any() and not np.isnan(scales).all() and frame[names[-1]].nunique() > 1:
         raise InputError(
-            f"{source}: only some of {listed(names)} have a unit. Give it with --columns unit=um, "
+            f"{source}: only some of {quoted(names)} have a unit. Give it with --columns unit=um, "
             "or leave out a slice number with --columns z=none."
         )
     return scales
@@ -70,16 +79,23 @@ def coordinates(frame: pd.DataFrame, columns: Columns, source: str) -> NDArray[n
     return points
 
 
-def with_pixel_size(scales: NDArray, pixel_size: tuple[float, ...] | None, source: str) -> NDArray:
-    """Fill in the user's scale where the table has none."""
-    if pixel_size is None:
-        return scales
-    axes = scales.shape[1]
-    if not np.isnan(scales).any():
-        log.info("%s has a unit of its own, so --pixel-size does not apply to it.", source)
-        return scales
-    if axes == 3 and len(pixel_size) == 2:
-        raise InputError(f"{source} has a z column. Give --pixel-size as X,Y,Z.")
-    if axes == 3 and len(pixel_size) == 1 and pixel_size != (1,):
-        log.warning("%s: z is scaled like x and y. If it counts slices, give --pixel-size X,Y,Z.", source)
-    return np.where(np.isnan(scales), pixel_size[:axes], scales)
+def rescaled(cells: Cells, pixel_size: tuple[float, ...] | None) -> Cells:
+    """Cells in pixels as cells in µm, sizes included. Cells that have a unit stay as they are.
+
+    >>> cells = rescaled(Cells([[2, 4]], table=pd.DataFrame({"area": [100]})), (0.5,))
+    >>> cells.to_frame().to_dict("list")
+    {'x': [1.0], 'y': [2.0], 'area': [25.0]}
+    """
+    if cells.unit or not pixel_size:
+        return cells
+    if 1 < len(pixel_size) < cells.ndim:
+        raise InputError(f"The cells of '{cells.sample}' have a z column. Give the pixel size as X,Y,Z.")
+    steps = np.broadcast_to(pixel_size[: cells.ndim], cells.ndim)
+    # Exact for areas and volumes, and for lengths too where pixels are square.
+    step = steps[0] if (steps == steps[0]).all() else steps.prod() ** (1 / cells.ndim)
+    sizes = {
+        name: column * step ** _SIZE_POWERS[key(name)]
+        for name, column in cells.table.items()
+        if key(name) in _SIZE_POWERS and column.dtype.kind in "iuf"
+    }
+    return Cells(cells.points * steps, unit=MICRONS, table=cells.table.assign(**sizes), sample=cells.sample)

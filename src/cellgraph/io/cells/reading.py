@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -16,11 +17,11 @@ from cellgraph.core.cells import Cells
 from cellgraph.core.errors import InputError, nearest_name
 from cellgraph.core.units import MICRONS, unit_label
 from cellgraph.io.cells.columns import Columns, Finder, given_columns
-from cellgraph.io.cells.positions import coordinates, stated_scales, with_pixel_size
+from cellgraph.io.cells.positions import coordinates, rescaled, stated_scales
 from cellgraph.io.cells.samples import split_samples
 from cellgraph.io.cells.sources import load_cells
 from cellgraph.io.files import file_stem
-from cellgraph.io.tables.names import key, listed, text_categories
+from cellgraph.io.tables.names import key, text_categories
 from cellgraph.io.tables.reading import source_name
 from cellgraph.settings.reading import ReadSettings
 
@@ -59,7 +60,7 @@ class CellTable:
         count = len(self.samples)
         units = " and ".join(sorted({unit_label(cells.unit) for cells in self.samples})) or "no unit"
         renamed = [f"; {role} from '{name}'" for role, name in self.columns.items() if role != name]
-        markers = f"; markers {listed(self.markers)}" if self.markers else ""
+        markers = f"; markers {quoted(self.markers)}" if self.markers else ""
         cells = f"{sum(map(len, self.samples)):,} cells in {count:,} sample{'s' * (count != 1)}"
         return f"{cells}, in {units}, read as {self.tool}{''.join(renamed)}{markers}"
 
@@ -75,7 +76,7 @@ def read_cells(source: Any, sample: str | None = None, **options: Any) -> Cells:
     names = [*samples, *table.failures]
     if sample is None and len(names) > 1:
         raise InputError(
-            f"{source_name(source)} holds {len(names)} samples ({listed(names)}). "
+            f"{source_name(source)} holds {len(names)} samples ({quoted(names)}). "
             "Choose one with sample=, or read them all with read_samples."
         )
     name = names[0] if sample is None else str(sample)
@@ -94,7 +95,7 @@ def read_samples(source: Any, **options: Any) -> list[Cells]:
 
 
 def read_cell_table(source: Any, *, markers: Sequence[str] = (), **options: Any) -> CellTable:
-    """Like `read_samples`, but a bad sample is listed instead of raised. `markers` are read from AnnData's X."""
+    """Like `read_samples`, but bad samples are listed, not raised. `markers` are read from AnnData's X."""
     settings = ReadSettings.of(**options)
     given = given_columns(settings.columns)
     name = source_name(source)
@@ -108,7 +109,7 @@ def read_cell_table(source: Any, *, markers: Sequence[str] = (), **options: Any)
     frame.attrs = {}
     if tool.leaves_gaps and not np.isfinite(points[:, :2]).all():
         placed = np.isfinite(points[:, :2]).all(axis=1)
-        rows = listed(frame.index[~placed] + 1).replace("'", "")
+        rows = quoted(frame.index[~placed] + 1).replace("'", "")
         log.warning("%s: left out the rows with no position (%s below the header).", name, rows)
         frame, points, scales = frame[placed], points[placed], scales[placed] if len(scales) > 1 else scales
 
@@ -116,7 +117,14 @@ def read_cell_table(source: Any, *, markers: Sequence[str] = (), **options: Any)
     groups = split_samples(frame, columns, stem, name)
     if points.shape[1] == 3 and _is_flat(points[:, 2], [rows for _, _, rows in groups]):
         points, scales = points[:, :2], scales[:, :2]
-    scales = with_pixel_size(scales, settings.pixel_size, name)
+    if settings.pixel_size and np.isfinite(scales).all():
+        log.info("%s has a unit of its own, so --pixel-size does not scale it.", name)
+    elif (
+        points.shape[1] == 3
+        and settings.pixel_size not in (None, (1,))
+        and len(settings.pixel_size or ()) == 1
+    ):
+        log.warning("%s: z is scaled like x and y. If it counts slices, give --pixel-size X,Y,Z.", name)
     if (scales[np.isfinite(scales)] != 1).any():
         points = points * np.nan_to_num(scales, nan=1)
 
@@ -127,7 +135,8 @@ def read_cell_table(source: Any, *, markers: Sequence[str] = (), **options: Any)
         table.origins[sample] = origin
         scaled = np.isfinite((scales[rows] if len(scales) > 1 else scales)[:, 0])
         try:
-            table.samples.append(_cells(sample, points[rows], scaled, values.iloc[rows], name))
+            cells = _cells(sample, points[rows], scaled, values.iloc[rows], name)
+            table.samples.append(rescaled(cells, settings.pixel_size))
             table.rows[sample] = frame.index[rows].to_numpy()
         except InputError as error:
             table.failures[sample] = str(error)
@@ -177,7 +186,7 @@ def _without_other_objects(
     if others.all():
         raise InputError(f"{finder.source} holds annotations but no cells. Export the detections.")
     log.info("%s: left out %d annotations or other rows that are not cells.", finder.source, others.sum())
-    return frame[~others]
+    return frame[~others].copy(deep=False)
 
 
 def _is_flat(depths: NDArray, groups: Sequence[Any]) -> bool:
@@ -212,7 +221,8 @@ def _other_columns(
 
 def _one_spelling(types: pd.Series, source: str) -> pd.Series:
     """Join types that differ only in letter case. Short names, such as the genes h and H, stay apart."""
-    folded = {name: name.casefold() if len(name) >= _SHORTEST_WORD else name for name in types.cat.categories}
+    words = {name: unicodedata.normalize("NFKC", name).removesuffix(".") for name in types.cat.categories}
+    folded = {name: word.casefold() if len(word) >= _SHORTEST_WORD else word for name, word in words.items()}
     if max(Counter(folded.values()).values(), default=1) == 1:
         return types
     counts = types.value_counts()

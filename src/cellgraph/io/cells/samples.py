@@ -1,7 +1,6 @@
 """Which rows of a table belong to which sample."""
 
 import logging
-import re
 from itertools import pairwise
 
 import numpy as np
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 from cellgraph.core.errors import InputError
 from cellgraph.io.cells.columns import Columns
 from cellgraph.io.files import natural_order
-from cellgraph.io.tables.names import listed, text_categories
+from cellgraph.io.tables.names import text_categories
 
 log = logging.getLogger(__name__)
 
@@ -28,14 +27,14 @@ def split_samples(
     names = [*columns.sample, *splits]
     if not names or frame.empty:
         return [(stem, stem, slice(None))]
-    parts = [_labels(frame[name], columns, source) for name in names]
+    parts = [_labels(frame[name], source) for name in names]
     codes = parts[0].codes
     for part in parts[1:]:
         codes = pd.factorize(codes.astype(np.int64) * len(part.categories) + part.codes)[0]
     groups = _group_rows(codes)
     if len(groups) > MOST_SAMPLES or (splits and len(groups) == len(frame) > 2):
         raise InputError(
-            f"{source}: {listed(names)} would split {len(frame):,} cells into {len(groups):,} samples. "
+            f"{source}: {quoted(names)} would split {len(frame):,} cells into {len(groups):,} samples. "
             "Name the right columns with --columns sample=...,time=..., or none for either."
         )
 
@@ -51,18 +50,16 @@ def split_samples(
         name = "_".join(filter(None, [origin, *endings]))
         if name in samples:
             raise InputError(
-                f"{source}: two combinations of {listed(names)} both give the sample name '{name}'."
+                f"{source}: two combinations of {quoted(names)} both give the sample name '{name}'."
             )
         samples[name] = (name, origin, rows)
     if splits:
-        log.info("%s: each value of %s is a sample of its own.", source, listed(splits))
+        log.info("%s: each value of %s is a sample of its own.", source, quoted(splits))
     return [samples[name] for name in sorted(samples, key=natural_order)]
 
 
-def _labels(column: pd.Series, columns: Columns, source: str) -> pd.Categorical:
+def _labels(column: pd.Series, source: str) -> pd.Categorical:
     labels = text_categories(column)
-    if (ending := columns.tool.sample_ending) and column.name != "sample":
-        labels = text_categories(labels.map(lambda name: re.sub(ending, "", name), na_action="ignore"))
     if labels.array.codes.min() < 0:
         raise InputError(
             f"{source}, row {labels.isna().idxmax() + 1} below the header, has no '{column.name}'. "

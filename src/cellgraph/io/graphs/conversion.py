@@ -22,7 +22,7 @@ IMPORTED = "imported"
 
 
 def to_networkx(graph: Graphs, *, values: Values = None) -> networkx.Graph:
-    """Nodes are row numbers and carry x, y and the per-cell columns; edges carry `length` and any `weight`."""
+    """Nodes are row numbers, with x, y and the per-cell columns; edges have `length` and any `weight`."""
     return networkx_of(Listing.of(graph, values))
 
 
@@ -51,7 +51,7 @@ def _attributes(frame: pd.DataFrame) -> list[dict[str, Any]]:
 def from_networkx(graph: networkx.Graph) -> CellGraph:
     """A cell graph with the nodes in their order. Directions, loops and repeated edges are dropped.
 
-    Coordinates come from the attributes x, y[, z] or `pos`, types from `cell_type`, and weights from `weight`.
+    The attributes x, y[, z] or `pos` give coordinates, `cell_type` types, and `weight` weights.
     """
     places = {node: row for row, node in enumerate(graph)}
     table = pd.DataFrame([values for _, values in graph.nodes(data=True)], index=range(len(places)))
@@ -86,7 +86,7 @@ def _cells(table: pd.DataFrame) -> Cells | None:
 
 
 def from_scipy(matrix: Any, cells: Cells | None = None) -> CellGraph:
-    """A cell graph from a square matrix. An entry in either direction is an edge, and the diagonal is ignored.
+    """A cell graph from a square matrix. An entry in either direction is an edge; the diagonal is not.
 
     >>> from_scipy([[0, 1, 0], [0, 0, 1], [0, 0, 1]]).edges.tolist()
     [[0, 1], [1, 2]]

@@ -65,7 +65,7 @@ def _refuse_absurd(scene: Scene, path: Path) -> None:
     planes = math.prod(size for axis, size in zip(scene.axes, scene.shape, strict=True) if axis not in "YX")
     if min(scene.shape) < 1 or max(scene.shape) > LONGEST_SIDE or planes > MOST_PLANES:
         raise InputError(
-            f"{path} claims a size of {' × '.join(map(str, scene.shape))}, so its header is probably damaged. "
+            f"{path} claims a size of {' × '.join(map(str, scene.shape))}. Is its header damaged? "
             f"The limits are {LONGEST_SIDE:,} pixels a side and {MOST_PLANES:,} planes."
         )
     if scene.dtype.kind not in "buif":

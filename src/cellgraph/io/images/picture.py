@@ -28,8 +28,8 @@ def open_scenes(path: Path, resources: ExitStack) -> list[Scene]:
         pixels = picture.width * picture.height
         if pixels > min(MOST_PIXELS, _MOST_PIXELS_PER_BYTE * path.stat().st_size):
             raise InputError(
-                f"{path} claims {picture.width:,} × {picture.height:,} pixels. Its header is damaged, or it is "
-                f"over the limit of {MOST_PIXELS:,}: save so large an image as a tiled TIFF."
+                f"{path} claims {picture.width:,} × {picture.height:,} pixels. Its header is damaged, "
+                f"or it is over the limit of {MOST_PIXELS:,}: save so large an image as a tiled TIFF."
             )
         grey = picture.mode in ("1", "L", "LA") or picture.mode.startswith("I") or _has_grey_palette(picture)
         shape = (picture.height, picture.width) if grey else (picture.height, picture.width, 3)

@@ -112,7 +112,8 @@ def _with_axes(scene: Scene, typed: str | None, path: Path) -> Scene:
         if len(shape) != 3 or shape[-1] < min(shape[:-1]):
             examples = "YXC" if len(shape) == 3 else "TZCYX"[-len(shape) :]
         raise InputError(
-            f"{path} has the shape {shape} and does not say what its axes are. Name them with --axes: {examples}."
+            f"{path} has the shape {shape} and does not say what its axes are. "
+            f"Name them with --axes: {examples}."
         )
     if typed and typed != stated and len(stated) > 2:
         log.warning("%s has the axes %s, so --axes %s does not apply to it.", path, stated, typed)

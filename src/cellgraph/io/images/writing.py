@@ -33,9 +33,10 @@ def write_image(
     axes: str | None = None,
     labels: bool = False,
 ) -> None:
-    """Write OME-TIFF or PNG. An array is ([z,] y, x), has a channel axis before those of `like`, or has `axes`.
+    """Write OME-TIFF or PNG, with `pixel_size` or the scale of `like`.
 
-    The scale is `pixel_size`, or that of `like`. A large TIFF gets a pyramid, in which `labels` are not averaged.
+    An array is ([z,] y, x), has a channel axis before those of `like`, or has `axes`.
+    A large TIFF gets a pyramid, in which `labels` are not averaged.
     """
     path = Path(path)
     image = pixels if isinstance(pixels, Image) else _as_image(np.asarray(pixels), like, axes)

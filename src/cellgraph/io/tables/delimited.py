@@ -5,37 +5,23 @@ import io
 import re
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
-import charset_normalizer
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
 from cellgraph.core.errors import InputError
-from cellgraph.io.tables.body import frame_from_rows, is_filler, is_total, typed_frame, units_in
+from cellgraph.io.tables.body import frame_from_rows, is_total, typed_frame, units_in
 from cellgraph.io.tables.header import SEARCHED_ROWS, Wanted, column_names, find_header
 from cellgraph.io.tables.names import as_text, unescape_formula
 from cellgraph.io.tables.numbers import MISSING
+from cellgraph.io.text import encoding_of, read_bytes, read_text
 
 HEAD_BYTES = 2**17
 SEPARATORS = ",\t;|"
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})(\.\d*)?([eE][+-]?\d+)?")
 _COMMA_NUMBER = re.compile(r"-?[\d.]+,\d+")
-# What Excel and Windows tools write. Among all encodings, a lone µ or é is often taken for something else.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949"]
-
-
-def decode(content: bytes, source: object) -> tuple[str, str]:
-    """The text of a file, and its encoding."""
-    best = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=1).best()
-    if best is None:
-        raise InputError(f"{source} is not text in a known encoding. Save it as UTF-8.")
-    return str(best), best.encoding
-
-
-def read_bytes(path: Path, size: int | None = None) -> bytes:
-    with pa.input_stream(path) as stream:
-        return stream.read(size)
 
 
 def read_delimited(path: Path, wanted: Wanted) -> pd.DataFrame:
@@ -43,7 +29,7 @@ def read_delimited(path: Path, wanted: Wanted) -> pd.DataFrame:
     head = read_bytes(path, HEAD_BYTES)
     if len(head) == HEAD_BYTES and (frame := _read_regular(path, head, wanted)) is not None:
         return frame
-    text, _ = decode(read_bytes(path), path)
+    text = read_text(path)
     separator, place = _find_layout(text, wanted, path)
     try:
         header, *body = islice(_rows(text, separator, strict=True), place, None)
@@ -56,7 +42,7 @@ def read_delimited(path: Path, wanted: Wanted) -> pd.DataFrame:
     return frame_from_rows(_names(header, wanted, path), body, wanted, path, separator=separator)
 
 
-def _rows(text: str, separator: str, *, strict: bool = False) -> "csv.Reader":  # type: ignore[name-defined]
+def _rows(text: str, separator: str, *, strict: bool = False) -> Any:
     lines = (line.rstrip("\r\n").rstrip(" ") + "\n" for line in io.StringIO(text, newline=""))
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict and separator != "\t")
 
@@ -85,11 +71,9 @@ def _names(header: list[str], wanted: Wanted, path: Path) -> list[str]:
 
 def _read_regular(path: Path, head: bytes, wanted: Wanted) -> pd.DataFrame | None:
     """The table, or None if it needs the care of the row-by-row reader."""
-    last_line = head.rfind(b"\n")
-    text, encoding = decode(
-        head[: last_line + 1 + head.startswith(b"\n\0", last_line) * (1 - last_line % 2)], path
-    )
-    if last_line < 0 or not text.strip():
+    encoding = encoding_of(head)
+    text = head.decode(encoding, errors="ignore").rpartition("\n")[0]
+    if not text.strip():
         return None
     separator, place = _find_layout(text, wanted, path)
     reader = _rows(text, separator)
@@ -102,25 +86,30 @@ def _read_regular(path: Path, head: bytes, wanted: Wanted) -> pd.DataFrame | Non
         return None
 
     types = _column_types(names, probe, wanted)
+    is_utf8 = encoding.lower().startswith(("utf-8", "ascii"))  # pyarrow reads that without a copy.
     try:
         table = pa.csv.read_csv(
             path,
-            pa.csv.ReadOptions(column_names=names, skip_rows=skipped, encoding=encoding),
+            pa.csv.ReadOptions(
+                column_names=names, skip_rows=skipped, encoding="utf8" if is_utf8 else encoding
+            ),
             pa.csv.ParseOptions(delimiter=separator, newlines_in_values='"' in text),
             pa.csv.ConvertOptions(column_types=types, null_values=MISSING),
         )
     except (pa.ArrowInvalid, UnicodeError):
         return None
-    last = [as_text(value) for value in table.slice(table.num_rows - 1).to_pylist()[0].values()]
+    last = [as_text(column[-1].as_py()) for column in table.columns]
     if is_total(last) or any(pa.types.is_binary(column.type) for column in table.columns):
         return None
-    frame = typed_frame({name: table[name].combine_chunks() for name in names}, wanted, separator)
-    suspects = frame.index[frame.iloc[:, -1].isna()] if len(frame.columns) else []
-    if len(suspects) and frame.iloc[suspects, 1:].isna().all(axis=1).any():
-        suspects = suspects[frame.iloc[suspects, 1:].isna().all(axis=1)]
-        empty = [row for row, first in frame.iloc[suspects, 0].items() if is_filler([as_text(first)])]
-        frame = frame.drop(index=empty).reset_index(drop=True)
-    return frame
+    frame = typed_frame(dict(zip(names, table.columns, strict=True)), wanted, path, separator)
+    return None if _has_stray_rows(frame) else frame
+
+
+def _has_stray_rows(frame: pd.DataFrame) -> bool:
+    """Whether a row is blank after its first value, or the header is repeated, as in files joined end to end."""
+    first, last = frame.iloc[:, 0], frame.iloc[:, -1]
+    repeats_header = isinstance(first.dtype, pd.CategoricalDtype) and first.name in first.cat.categories
+    return repeats_header or bool(last.hasnans and frame.iloc[:, 1:].isna().all(axis=1).any())
 
 
 def _column_types(names: list[str], probe: list[list[str]], wanted: Wanted) -> dict[str, pa.DataType]:

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
 from datetime import datetime, time
 
 import numpy as np
@@ -32,19 +31,12 @@ def find_column(frame: pd.DataFrame, name: str, option: str = "") -> str:
     for fold in (lambda text: str(text).strip().casefold(), key):
         if found := [column for column in frame.columns if fold(column) == fold(name)]:
             if len(found) > 1:
-                raise InputError(f"'{name}' could be the column {listed(found, 'or')}. Type it exactly.")
+                raise InputError(f"'{name}' could be the column {quoted(found, 'or')}. Type it exactly.")
             return found[0]
     purpose = (
         f" for {option if option.startswith('-') else '--' + option.replace('_', '-')}" if option else ""
     )
     raise InputError(f"There is no column '{name}'{purpose}. {nearest_name(name, frame.columns)}")
-
-
-def listed(names: Iterable[object], word: str = "and", most: int = 6) -> str:
-    quoted = [f"'{name}'" for name in names]
-    if len(quoted) > most:
-        quoted[most - 1 :] = [f"{len(quoted) - most + 1} more"]
-    return f" {word} ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
 
 
 def as_text(value: object) -> str:

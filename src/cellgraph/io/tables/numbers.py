@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from cellgraph.core.errors import InputError
 
 MISSING = ("", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "null", "NULL", "None", "<NA>")
-_PATTERN = r"(?i)^[+-]?((\d+|[1-9]\d{{0,2}}([{group} ']\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+|inf|infinity)(e[+-]?\d+)?$"
+_WHOLE_PART = r"\d+|[1-9]\d{{0,2}}([{group} ']\d{{3}})+"
+_PATTERN = r"(?i)^[+-]?(((" + _WHOLE_PART + r")([{mark}]\d*)?|[{mark}]\d+)(e[+-]?\d+)?|inf|infinity)$"
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -44,10 +45,10 @@ class Spelled:
         """The marks that some value cannot be read without."""
         return {mark for mark, other in _OTHER_MARK.items() if (self.fits[mark] & ~self.fits[other]).any()}
 
-    def doubtful(self, mark: str | None) -> NDArray[np.bool_]:
+    def doubtful(self, mark: str | None, sign: str = ",") -> NDArray[np.bool_]:
         """The values such as 1,234 that neither their column nor the table's `mark` settles."""
         settled = mark is not None or len(self.proven_marks) == 1
-        return self.fits["."] & self.fits[","] & matches(self.text, ",") & (not settled)
+        return self.fits["."] & self.fits[","] & matches(self.text, f"[{sign}]") & (not settled)
 
     def values(self, mark: str | None) -> NDArray[np.float64]:
         """The numbers, with NaN for anything else. The column's own decimal mark goes before `mark`."""

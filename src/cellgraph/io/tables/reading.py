@@ -10,7 +10,7 @@ from cellgraph.core.errors import InputError
 from cellgraph.io.files import PARQUET, WORKBOOKS, damage_reported, ending, existing, is_image
 from cellgraph.io.tables.body import frame_from_rows
 from cellgraph.io.tables.header import Wanted, column_names, find_header
-from cellgraph.io.tables.names import key, listed, text_categories
+from cellgraph.io.tables.names import key, text_categories
 
 Source = str | Path | pd.DataFrame
 
@@ -31,7 +31,7 @@ def read_table(
     for name in dict.fromkeys([*expected, *text_names]):
         found = [column for column in frame.columns if key(column) == key(name)]
         if name not in found and len(found) > 1:
-            raise InputError(f"{source_name(source)} has the columns {listed(found)}. Rename or remove one.")
+            raise InputError(f"{source_name(source)} has the columns {quoted(found)}. Rename or remove one.")
         if name not in found and found:
             spellings[found[0]] = name
     words = frame.select_dtypes(["category", "string"]).columns
@@ -106,6 +106,6 @@ def _read_workbook(path: Path, wanted: Wanted) -> pd.DataFrame:
     header = sheets[sheet][place]
     if len(alike := [name for name, rows in sheets.items() if header in rows[: place + 1]]) > 1:
         raise InputError(
-            f"{path} has the same table on the sheets {listed(alike)}. Join them, or save the one you mean."
+            f"{path} has the same table on the sheets {quoted(alike)}. Join them, or save the one you mean."
         )
     return frame_from_rows(column_names(header, wanted, path), sheets[sheet][place + 1 :], wanted, path)

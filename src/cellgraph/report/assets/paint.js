@@ -54,7 +54,7 @@ function paintDots(context, view, camera, rows, layer, hidden, radius) {
     context.beginPath();
     context.arc((view.x[row] - camera.x) * camera.scale, (view.y[row] - camera.y) * camera.scale, radius, 0, 7);
     context.fill();
-    if (view.picture && radius > 2) context.stroke();
+    if (view.picture && radius > 3.5) context.stroke();
   }
 }
 
@@ -65,7 +65,7 @@ function paintSpecks(context, view, camera, rows, layer, hidden, radius) {
   const pixels = new Uint32Array(image.data.buffer);
   const colours = new Uint32Array(Uint8Array.from(layer.table.flatMap((colour) => [...colour, 255])).buffer);
   const scale = (camera.scale * width) / camera.width;
-  const side = Math.max(1, Math.round((2 * radius * width) / camera.width));
+  const side = Math.ceil((2.8 * radius * width) / camera.width - 0.3);
   for (const row of rows) {
     const code = layer.codes[row];
     const left = Math.round((view.x[row] - camera.x) * scale - side / 2);
@@ -82,10 +82,15 @@ function paint(canvas, view, camera, layer, hidden, shown) {
   canvas.height = Math.round(camera.height * devicePixelRatio);
   const context = canvas.getContext("2d", { willReadFrequently: true });
   context.scale(devicePixelRatio, devicePixelRatio);
-  if (view.picture && shown.picture) paintPicture(context, view.picture, view, camera);
-  if (view.outlines && shown.outlines) paintPicture(context, view.outlines, view, camera);
   const spacing = camera.scale * Math.sqrt((view.width * view.height) / Math.max(view.count, 1));
-  const radius = Math.min(7, Math.max(0.5, spacing * (view.picture ? 0.13 : 0.22)));
+  // Fluorescence is dimmed under the marks, and outlines fade where they would crowd them.
+  const marked = view.count > 0 && (shown.points || (shown.edges && view.sources.length > 0));
+  context.globalAlpha = marked && !view.light ? 0.55 : 1;
+  if (view.picture && shown.picture) paintPicture(context, view.picture, view, camera);
+  context.globalAlpha = marked ? Math.min(0.8, Math.max(0.35, spacing / 60)) : 1;
+  if (view.outlines && shown.outlines) paintPicture(context, view.outlines, view, camera);
+  context.globalAlpha = 1;
+  const radius = Math.min(7, Math.max(0.5, spacing * (view.picture ? 0.15 : 0.24)));
   const rows = cellsInSight(view, camera, radius);
   const crowded = shown.edges && !paintEdges(context, view, camera, rows, layer, hidden, spacing);
   if (shown.points) (rows.length > MOST_ROUND_DOTS ? paintSpecks : paintDots)(context, view, camera, rows, layer, hidden, radius);

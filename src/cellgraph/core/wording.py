@@ -13,7 +13,7 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
-def listed(names: Iterable[object], most: int = MOST_LISTED) -> str:
+def listed(names: Iterable[object], most: int = MOST_LISTED, *, word: str = "and") -> str:
     """
     >>> listed("abc"), listed("abcd", most=2)
     ('a, b and c', 'a, b and 2 more')
@@ -21,4 +21,12 @@ def listed(names: Iterable[object], most: int = MOST_LISTED) -> str:
     shown = list(dict.fromkeys(map(str, names)))
     if len(shown) > most:
         shown = [*shown[:most], f"{len(shown) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return f" {word} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def quoted(names: Iterable[object], word: str = "and", most: int = MOST_LISTED) -> str:
+    """
+    >>> print(quoted("ab", "or"))
+    'a' or 'b'
+    """
+    return listed((f"'{name}'" for name in names), most, word=word)

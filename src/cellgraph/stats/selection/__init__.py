@@ -1,0 +1,1 @@
+"""Feature selectors: `selectors` serves the validation loop, and `estimators` scikit-learn."""

@@ -1,0 +1,1 @@
+"""Makes the nucleus model. See README.md in this folder."""
