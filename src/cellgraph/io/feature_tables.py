@@ -4,6 +4,7 @@ import logging
 
 import pandas as pd
 
+from cellgraph.core import quoted
 from cellgraph.core.cells import ALL
 from cellgraph.core.errors import InputError
 from cellgraph.io.tables.names import key

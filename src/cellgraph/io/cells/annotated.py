@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cellgraph.core import quoted
 from cellgraph.core.errors import InputError, nearest_name, require_extra
 from cellgraph.io.cells.columns import Finder
 from cellgraph.io.cells.conventions import CONVENTIONS, Convention

@@ -7,6 +7,7 @@ from functools import partial
 
 import pandas as pd
 
+from cellgraph.core import quoted
 from cellgraph.core.errors import InputError, nearest_name
 from cellgraph.io.cells import conventions as known
 from cellgraph.io.cells.conventions import CONVENTIONS, PLAIN, Convention

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from cellgraph.core import quoted
 from cellgraph.core.cells import Cells
 from cellgraph.core.errors import InputError
 from cellgraph.core.units import MICRONS

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from cellgraph.core import quoted
 from cellgraph.core.cells import Cells
 from cellgraph.core.errors import InputError, nearest_name
 from cellgraph.core.units import MICRONS, unit_label

@@ -7,6 +7,7 @@ from datetime import datetime, time
 import numpy as np
 import pandas as pd
 
+from cellgraph.core import quoted
 from cellgraph.core.errors import InputError, nearest_name
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from cellgraph.core import quoted
 from cellgraph.core.errors import InputError
 from cellgraph.io.files import PARQUET, WORKBOOKS, damage_reported, ending, existing, is_image
 from cellgraph.io.tables.body import frame_from_rows
