@@ -48,6 +48,11 @@ class Cohort:
         return len(self.samples)
 
     @property
+    def individual(self) -> str:
+        """The word for the unit of analysis."""
+        return "patient" if self.grouped else "sample"
+
+    @property
     def caveat(self) -> str:
         """What an answer's first sentence must add, before its full stop."""
         return "" if self.grouped else ", with each sample counted as a separate individual"
@@ -89,10 +94,10 @@ class Cohort:
 
 
 def read_cohort(features: Source, samples: Source | None, settings: CohortSettings) -> Cohort:
-    """The cohort of a feature table and a sample sheet, each a file or a DataFrame."""
-    table = read_features(features)
-    sheet = table[["sample"]].drop_duplicates() if samples is None else read_sheet(samples)
-    return build_cohort(table, sheet, settings)
+    """The cohort of a feature table and a sheet, each a file or a DataFrame. With no sheet, the table is both."""
+    return build_cohort(
+        read_features(features), read_sheet(features if samples is None else samples), settings
+    )
 
 
 def build_cohort(table: pd.DataFrame, sheet: pd.DataFrame, settings: CohortSettings) -> Cohort:

@@ -55,7 +55,7 @@ def match_samples(sheet: pd.DataFrame, measured: Iterable[str], notes: list[str]
     ]:
         if missing:
             notes.append(f"Left out {counted(len(missing), 'sample')} {reason}: {listed(sorted(missing))}.")
-    rows = sheet.set_index("sample")
+    rows = sheet.set_index("sample").rename_axis(None)
     parts = pd.Series(list(owners), index=list(owners.values()), name="sample")
     return rows.join(parts, how="inner").sort_values("sample", kind="stable").reset_index(drop=True)
 

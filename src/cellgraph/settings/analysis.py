@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from cellgraph.settings.base import Names, Only, split_commas
-from cellgraph.settings.execution import SeedSettings
+from cellgraph.settings.execution import CoreSettings, SeedSettings
 
 SelectorName = Literal["none", "f-score", "cfs", "relief", "fcbf", "consistency"]
 ClassifierName = Literal[
@@ -80,7 +80,7 @@ class ModelSettings(SeedSettings):
     """What is fitted inside each fold."""
 
     classifier: ClassifierName | None = None
-    """The model. By default `blend`, or with a selector `svm` (`ridge` for a number, `cox` for survival)."""
+    """The model. By default `blend`; with --selector or --balance, `svm` (`ridge` for a number, `cox` for survival)."""
 
     selector: SelectorName = "none"
     """How features are chosen inside each training fold."""
@@ -121,3 +121,7 @@ class ClassifySettings(ValidationSettings, ModelSettings, CohortSettings):
 
     tables: Annotated[tuple[TableName, ...], BeforeValidator(split_commas)] = ()
     """Further comparisons to add to the report."""
+
+
+class ClassifyCommandSettings(CoreSettings, ClassifySettings):
+    pass

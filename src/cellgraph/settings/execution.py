@@ -12,11 +12,13 @@ class SeedSettings(Settings):
     """Seed of every random draw."""
 
 
-class ExecutionSettings(Settings):
-    """How the work is spread. Nothing here changes a result."""
-
+class CoreSettings(Settings):
     jobs: Annotated[int, Field(ge=1)] | None = None
     """Number of processor cores to use. By default, all."""
+
+
+class ExecutionSettings(CoreSettings):
+    """How the work is spread. Nothing here changes a result."""
 
     scheduler: str | None = None
     """Address of a Dask scheduler to run the samples on."""

@@ -106,7 +106,7 @@ class PreparedTuned:
         inner, outer = inner.swapaxes(1, 2), outer.swapaxes(1, 2)
         rows, draws = np.ones(inner.shape[2]), np.arange(inner.shape[1])
         if outcome.has_classes and self.settings.balance == "thresholds":
-            inner = self._levelled(inner)
+            inner, outer = _levelled(inner), _levelled(outer)
             outer = np.array([recentre(outcome, rows, *pair) for pair in zip(inner, outer, strict=True)])
             inner = np.array([recentre(outcome, rows, scores, scores) for scores in inner])
         figures = np.array([METRICS[outcome.kind].compute(outcome, scores) for scores in inner])
@@ -141,6 +141,11 @@ def _balance(outcome: Outcome, method: str, lots: Rows) -> tuple[NDArray, NDArra
     turns[:, lots] = (members[:, lots].cumsum(axis=1) * members[:, lots]).sum(axis=2)
     copies = wanted[:, None] // own + (turns <= wanted[:, None] % own)
     return copies, copies
+
+
+def _levelled(scores: NDArray) -> NDArray:
+    """Class scores around 0 with their tails drawn in, so that one very sure row cannot move a threshold."""
+    return np.arcsinh(scores - scores.mean(axis=-1, keepdims=True))
 
 
 def _without_absent(scores: NDArray, outcome: Outcome) -> NDArray:

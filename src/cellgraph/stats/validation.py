@@ -66,7 +66,13 @@ class Validation:
         return interval(metric or self.metric, self.outcome, self.scores, self.patients, self.seed)
 
     def gain_over(self, other: "Validation") -> tuple[float, tuple[float, float]]:
-        """The paired difference from another model of the same rows, and its interval."""
+        """The paired difference from another model of the same rows, and its interval.
+
+        A model that scores under chance is merely useless, so the difference is then taken from chance.
+        """
+        if other.value < self.chance:
+            low, high = self.interval()
+            return self.value - self.chance, (low - self.chance, high - self.chance)
         bounds = difference_interval(
             self.metric, self.outcome, self.scores, other.scores, self.patients, self.seed
         )

@@ -1,0 +1,134 @@
+"""A model is its settings and training data. It is fitted again whenever it is used."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from cellgraph.analysis import wide
+from cellgraph.analysis.cohort import Cohort
+from cellgraph.analysis.model.alignment import aligned
+from cellgraph.analysis.model.learners import learner_for, resolve
+from cellgraph.core import listed, unit_label
+from cellgraph.settings.analysis import ClassifySettings
+from cellgraph.stats import Outcome, Validation, fit_predict
+from cellgraph.stats.calibration import error_reach, probabilities, sharpness
+from cellgraph.stats.learners import Choice
+from cellgraph.stats.novelty import beyond_range, unusual_rows
+from cellgraph.stats.splits import Rows
+
+CHECKED_ROWS = 20
+WATCHED_FEATURES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """`columns` describes those of `features`, and `measured` names the features of the table they came from.
+
+    `calibration` was learnt from out-of-fold scores: the sharpness of class scores, the reach of a number's
+    errors, or the median risk. `feature_settings` is what `application` needs to measure new samples alike.
+    """
+
+    settings: ClassifySettings
+    features: NDArray[np.float64]
+    columns: pd.DataFrame
+    measured: tuple[str, ...]
+    outcome: Outcome
+    patients: Rows
+    calibration: float
+    unit: str | None
+    application: str = "study"
+    feature_settings: Mapping[str, Any] | None = None
+
+    @classmethod
+    def of(cls, cohort: Cohort, used: Rows, settings: ClassifySettings, validation: Validation) -> Self:
+        """The model of all of a cohort's rows and its `used` columns."""
+        outcome, scores = validation.outcome, validation.scores
+        if outcome.has_classes:
+            calibration = sharpness(outcome, scores, validation.patients)
+        elif outcome.kind == "number":
+            calibration = error_reach(validation.predicted - outcome.values)
+        else:
+            calibration = float(np.median(scores))
+        return cls(
+            # --where may name samples, which a model must not carry.
+            settings=ClassifySettings(**settings.stage(ClassifySettings).given() | {"where": ()}),
+            features=cohort.features.to_numpy()[:, used],
+            columns=cohort.columns.iloc[used],
+            measured=tuple(str(name) for name in cohort.table if name not in wide.TEXT),
+            outcome=outcome,
+            patients=validation.patients,
+            calibration=calibration,
+            unit=cohort.unit,
+        )
+
+    @cached_property
+    def own_fit(self) -> tuple[NDArray[np.float64], Choice]:
+        """The scores of the first training rows, by which a refit is checked, and what the model chose."""
+        return self._fit_and_score(self.features[:CHECKED_ROWS])
+
+    @property
+    def selected_features(self) -> list[str]:
+        return list(self.columns.index[self.own_fit[1].features])
+
+    def knows(self, columns: Iterable[object]) -> bool:
+        """Whether a table with these columns holds most of the model's features."""
+        return len(set(map(str, columns)) & set(self.measured)) > len(self.measured) / 2
+
+    def predict(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A row per sample of a feature table: its `prediction`, scores, and a `flag` where it is doubtful."""
+        new = aligned(table, self.measured, self.columns, self.settings)
+        values = new.to_numpy(float)
+        found = self.described(self._fit_and_score(values)[0])
+        found = found.mask(np.broadcast_to(np.isnan(values).all(axis=1)[:, None], found.shape))
+        names = new.index.to_frame(index=False)
+        return pd.concat([names, found], axis=1).assign(flag=self._flags(values, table, names["sample"]))
+
+    def described(self, scores: NDArray) -> pd.DataFrame:
+        """Scores as users read them: a `prediction`, and the columns that say how sure it is."""
+        if self.outcome.has_classes:
+            names = [f"score_{name}" for name in self.outcome.classes]
+            chances = dict(zip(names, probabilities(scores, self.calibration).T, strict=True))
+            return pd.DataFrame(
+                {"prediction": np.array(self.outcome.classes)[scores.argmax(axis=1)], **chances}
+            )
+        value = scores[:, -1]
+        if self.outcome.kind == "number":
+            return pd.DataFrame(
+                {"prediction": value, "low": value - self.calibration, "high": value + self.calibration}
+            )
+        risk = value - self.calibration
+        return pd.DataFrame(
+            {"prediction": risk, "hazard_ratio": np.exp(risk), "risk": np.where(risk > 0, "high", "low")}
+        )
+
+    def _fit_and_score(self, new: NDArray) -> tuple[NDArray[np.float64], Choice]:
+        learner = learner_for(resolve(self.settings, self.outcome.kind), self.columns)
+        return fit_predict(self.features, self.outcome, self.patients, new, learner, seed=self.settings.seed)
+
+    def _flags(self, values: NDArray, table: pd.DataFrame, samples: pd.Series) -> list[str]:
+        watched = self.own_fit[1].features[:WATCHED_FEATURES]
+        beyond = beyond_range(self.features[:, watched], values[:, watched])
+        unusual = unusual_rows(self.features, self.patients, values)
+        known = (~np.isnan(values)).sum(axis=1)
+        sparse = known < np.quantile((~np.isnan(self.features)).sum(axis=1), 0.1) / 2
+        units = table.groupby("sample")["unit"].first().fillna("") if "unit" in table else {}
+        flags = []
+        for row, sample in enumerate(samples):
+            unit = units.get(sample, self.unit) or None
+            reasons = {
+                f"measured in {unit_label(unit)}, the training samples in {unit_label(self.unit)}": (
+                    unit != self.unit
+                ),
+                "most features are missing" if known[row] else "no features": sparse[row] or not known[row],
+                "unlike the training samples": unusual[row],
+                f"far outside the training range in {listed(self.columns.index[watched[beyond[row]]], 3)}": (
+                    beyond[row].any()
+                ),
+            }
+            flags.append("; ".join(reason for reason, holds in reasons.items() if holds))
+        return flags
