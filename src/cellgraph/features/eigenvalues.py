@@ -72,8 +72,9 @@ def _tridiagonalise(band: NDArray, width: int) -> None:
     mirror, image = np.empty(width, np.float64), np.empty(2 * width, np.float64)
     for sweep in range(size - 2):
         column, start = sweep, sweep + 1
-        while (count := min(width, size - start)) > 1:
-            height, cleared = min(2 * width, size - start), band[column, start - column :]
+        while start < size - 1:
+            count, height = min(width, size - start), min(2 * width, size - start)
+            cleared = band[column, start - column :]
             v, w = mirror[:count], image[:height]
             for row in range(count):
                 v[row] = cleared[row]
