@@ -12,6 +12,8 @@ from .features import cell_values as cell_values
 from .features import feature_map as feature_map
 from .features import measure as measure
 from .features.mixing import type_mixing as type_mixing
+from .features.neighbourhoods import find_neighbourhoods as find_neighbourhoods
+from .features.proximity import type_distances as type_distances
 from .graphs import contact_graph as contact_graph
 from .graphs import custom_graph as custom_graph
 from .graphs import delaunay_graph as delaunay_graph

@@ -50,6 +50,10 @@ def type_mixing(graph: CellGraph) -> pd.DataFrame:
     return pd.DataFrame(pairs | {name: matrix[a, b] for name, matrix in columns.items()})
 
 
+def pair_name(first: str, second: str) -> str:
+    return f"mixing_{first}_with_{second}"
+
+
 def pair_edges(graph: CellGraph, codes: NDArray, types: int) -> NDArray[np.int64]:
     """The symmetric matrix of edge counts between types."""
     keys = np.repeat(codes * types, graph.degrees) + codes[graph.adjacency.indices]
@@ -124,7 +128,7 @@ def _compute(sample: Subject) -> dict[str, float]:
     if len(common) < 2:
         return {}
     mixing = _local_mixing(sample, codes, pair_edges(sample.whole, codes, len(names)))
-    return {f"mixing_{names[a]}_with_{names[b]}": mixing[a, b] for a in common for b in common[common >= a]}
+    return {pair_name(names[a], names[b]): mixing[a, b] for a in common for b in common[common >= a]}
 
 
 FAMILY = Family(
@@ -132,7 +136,7 @@ FAMILY = Family(
     "Which cell types sit next to which, whatever their numbers.",
     (
         Feature(
-            "mixing_{first}_with_{second}",
+            pair_name("{first}", "{second}"),
             "How often nearby {first} and {second} cells are linked; 1 is the typical pair of types.",
         ),
     ),

@@ -39,14 +39,15 @@ class Neighbourhoods:
         """A row per neighbourhood, numbered from 1, and a column per type."""
         return pd.DataFrame(self.centres, range(1, len(self.centres) + 1), self.types)
 
-    def assign(self, cells: Cells) -> NDArray[np.intp]:
-        """The number of each cell's neighbourhood. A type that the study lacked counts towards none."""
-        tree, numbers = PointTree(cells.points, coordinate_ranks(cells)), np.empty(len(cells), np.intp)
-        for first in range(0, len(cells), _CELLS_AT_ONCE):
-            rows = cells.order[first : first + _CELLS_AT_ONCE]
-            shares = _shares_around(cells, tree, rows, self.window).reindex(columns=self.types, fill_value=0)
-            numbers[rows] = nearest_centre(shares.to_numpy(), np.array(self.centres)) + 1
-        return numbers
+    def assign(self, cells: Cells, rows: NDArray | None = None) -> NDArray[np.intp]:
+        """The neighbourhood of each cell, or of those in `rows`. A type that the study lacked counts for none."""
+        tree, numbers = PointTree(cells.points, coordinate_ranks(cells)), np.zeros(len(cells), np.intp)
+        asked = cells.order if rows is None else rows
+        for first in range(0, len(asked), _CELLS_AT_ONCE):
+            some = asked[first : first + _CELLS_AT_ONCE]
+            shares = _shares_around(cells, tree, some, self.window).reindex(columns=self.types, fill_value=0)
+            numbers[some] = nearest_centre(shares.to_numpy(), np.array(self.centres)) + 1
+        return numbers if rows is None else numbers[rows]
 
 
 def find_neighbourhoods(
@@ -81,6 +82,10 @@ def shared_type_values(samples: Sequence[Cells], settings: FamilySettings) -> di
     return {"types": types, "neighbourhoods": asdict(found)}
 
 
+def share_name(number: int | str) -> str:
+    return f"neighbourhood_{number}_share"
+
+
 def _shares_around(cells: Cells, tree: PointTree, rows: NDArray, window: int) -> pd.DataFrame:
     if cells.cell_type is None:
         raise InputError("Neighbourhoods need cell types. Give the cells a cell_type column.")
@@ -94,16 +99,20 @@ def _shares_around(cells: Cells, tree: PointTree, rows: NDArray, window: int) ->
 
 def _compute(sample: Subject) -> dict[str, float]:
     # Centres found in one sample alone would not mean the same in the next, so there is no fallback.
-    if (found := Neighbourhoods.from_study(sample.study)) is None:
+    found, cells, rows = Neighbourhoods.from_study(sample.study), sample.cells, None
+    if found is None or "gland_cells" in cells.table:
         return {}
-    counts = np.bincount(found.assign(sample.cells), minlength=len(found.centres) + 1)
-    return {f"neighbourhood_{number}_share": counts[number] / len(sample) for number in range(1, len(counts))}
+    if sample.tissue is not None and len(sample.tissue.cells) > len(cells) and "input_row" in cells.table:
+        # A marker's graph holds only some cells, but all the tissue's cells make their surroundings.
+        cells, rows = sample.tissue.cells, cells.table["input_row"].to_numpy()
+    counts = np.bincount(found.assign(cells, rows), minlength=len(found.centres) + 1)
+    return {share_name(number): counts[number] / len(sample) for number in range(1, len(counts))}
 
 
 FAMILY = Family(
     "neighbourhoods",
     "The share of the tissue in each of the study's recurring mixtures of cell types.",
-    (Feature("neighbourhood_{number}_share", "Share of the cells that lie in neighbourhood {number}."),),
+    (Feature(share_name("{number}"), "Share of the cells that lie in neighbourhood {number}."),),
     _compute,
     needs=("coordinates", "types"),
     whole_only=True,
