@@ -1,7 +1,7 @@
 """What is predicted: classes, ordered grades, a number, or the time to an event."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,7 +14,8 @@ class Outcome:
     """One outcome per row.
 
     `values` are indices into `classes`, numbers, or follow-up times; `events` says which times ended in
-    the event. Inside the validation loop both have a leading axis, with an entry per permutation.
+    the event. Inside the validation loop both have a leading axis, with an entry per permutation, and `kept`
+    may mark the rows that a classical model is to learn from.
     """
 
     kind: Kind
@@ -22,6 +23,7 @@ class Outcome:
     classes: tuple[str, ...] = ()
     events: NDArray[np.bool_] | None = None
     name: str = "label"
+    kept: NDArray[np.bool_] | None = None
 
     @classmethod
     def of_labels(cls, labels: ArrayLike, *, order: tuple[str, ...] = (), name: str = "label") -> Self:
@@ -47,14 +49,18 @@ class Outcome:
 
     def take(self, rows: NDArray) -> Self:
         """The outcome of some rows. A matrix of rows gives one outcome per permutation."""
-        events = None if self.events is None else np.ascontiguousarray(self.events[..., rows])
-        return replace(self, values=np.ascontiguousarray(self.values[..., rows]), events=events)
+        return self._indexed((..., rows))
 
     def draws(self, which: slice) -> Self:
         """Some of the permutations."""
-        return replace(
-            self, values=self.values[which], events=None if self.events is None else self.events[which]
-        )
+        return self._indexed(which)
+
+    def _indexed(self, index: Any) -> Self:
+        arrays = {name: getattr(self, name) for name in ("values", "events", "kept")}
+        parts: dict[str, Any] = {
+            name: np.ascontiguousarray(array[index]) for name, array in arrays.items() if array is not None
+        }
+        return replace(self, **parts)
 
     def codes(self) -> NDArray[np.int64]:
         """A whole number per row, equal where the outcome is."""

@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-TOLERANCE = 1e-3
+TOLERANCE, ROUNDING = 1e-3, 1e-10
 MOST_STEPS_PER_ROW = 200
 
 
@@ -72,8 +72,9 @@ def _optimise(kernel: NDArray, low: NDArray, high: NDArray, duals: NDArray, resi
             break
         headroom, legroom = high[rise] - duals[rise], duals[fall] - low[fall]
         step = min(best / (top - residuals[fall]), headroom, legroom)
-        duals[rise] = high[rise] if step == headroom else duals[rise] + step
-        duals[fall] = low[fall] if step == legroom else duals[fall] - step
+        # A dual left a rounding error short of its bound would count as free, and set the offset alone.
+        duals[rise] = high[rise] if headroom - step < ROUNDING else duals[rise] + step
+        duals[fall] = low[fall] if legroom - step < ROUNDING else duals[fall] - step
         for i in range(rows):
             residuals[i] -= step * (kernel[rise, i] - kernel[fall, i])
     total, free = 0.0, 0

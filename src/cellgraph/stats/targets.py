@@ -51,24 +51,27 @@ def predictions(outcome: Outcome, weights: NDArray, inner: NDArray, outer: NDArr
     """The test rows' scores, from those of one or more models along a last axis.
 
     The models' `inner` out-of-fold scores set their weights, and the thresholds between classes.
-    A number gets two columns: the prediction less the training mean, and the prediction.
+    The score of a number or a hazard has unit variance in every fold. Folds that are shrunk by different
+    amounts cannot be pooled: on noise, the fold that is surest of itself has left out the contrary patients.
     """
-    if outcome.events is not None:
-        slopes = cox_coefficients(inner[:, :, 0], outcome.values, outcome.events, COX_PENALTY)
-        return np.einsum("dmtp,dp->dmt", outer, slopes.clip(1e-3))
-    if outcome.kind == "number" or inner.shape[-1] > 1:
-        slopes = _slopes(inner, regression_targets(outcome, weights), weights)
-        inner, outer = (np.einsum("dntp,dp->dnt", scores, slopes) for scores in (inner, outer))
+    if outcome.events is not None and inner.shape[-1] > 1:
+        slopes = cox_coefficients(inner[:, :, 0], outcome.values, outcome.events, COX_PENALTY).clip(1e-3)
     else:
-        inner, outer = inner[..., 0], outer[..., 0]
-    if outcome.kind == "classes":
-        codes = _class_codes(outcome, weights).swapaxes(1, 2)
-        return recentre(outcome, weights, inner @ codes, outer @ codes)
+        slopes = _slopes(inner, regression_targets(outcome, weights), weights)
+    inner, outer = (np.einsum("dntp,dp->dnt", scores, slopes) for scores in (inner, outer))
+    size = np.sqrt(np.average(inner**2, axis=1, weights=weights).mean(axis=1))[:, None, None]
+    unit = ratio(outer, size)
+    if outcome.kind == "survival":
+        return unit
+    if outcome.kind == "number":
+        mean = np.average(outcome.values, axis=1, weights=weights)[:, None, None]
+        spread = np.sqrt(np.average((outcome.values[..., None] - mean) ** 2, axis=1, weights=weights))
+        return np.concatenate([unit, mean + spread[:, None] * outer], axis=2)
+    inner = ratio(inner, size)
     if outcome.kind == "ordered":
-        return _nearest_grade(outcome, weights, inner, outer)
-    mean = np.average(outcome.values, axis=1, weights=weights)[:, None, None]
-    spread = np.sqrt(np.average((outcome.values[..., None] - mean) ** 2, axis=1, weights=weights))[:, None]
-    return np.concatenate([spread * outer, mean + spread * outer], axis=2)
+        return _nearest_grade(outcome, weights, inner, unit)
+    codes = _class_codes(outcome, weights).swapaxes(1, 2)
+    return recentre(outcome, weights, inner @ codes, unit @ codes)
 
 
 def _slopes(scores: NDArray, targets: NDArray, weights: NDArray) -> NDArray:

@@ -61,7 +61,7 @@ class PreparedTuned:
                 for source in sources
                 for features in source(outcome)
             ]
-            return _without_absent(np.concatenate(scores), outcome).swapaxes(1, 2)
+            return _without_absent(np.concatenate(scores), outcome, weights).swapaxes(1, 2)
 
         def scores(outcome: Outcome) -> NDArray:
             outcome = outcome.take(train)
@@ -104,15 +104,16 @@ class PreparedTuned:
 
     def decide(self, outcome: Outcome, inner: NDArray, outer: NDArray) -> tuple[NDArray, NDArray]:
         inner, outer = inner.swapaxes(1, 2), outer.swapaxes(1, 2)
-        rows, draws = np.ones(inner.shape[2]), np.arange(inner.shape[1])
+        rows = np.ones(inner.shape[2]) if outcome.kept is None else outcome.kept.astype(float)
+        draws = np.arange(inner.shape[1])
         if outcome.has_classes and self.settings.balance == "thresholds":
             inner, outer = _levelled(inner), _levelled(outer)
             outer = np.array([recentre(outcome, rows, *pair) for pair in zip(inner, outer, strict=True)])
             inner = np.array([recentre(outcome, rows, scores, scores) for scores in inner])
-        figures = np.array([METRICS[outcome.kind].compute(outcome, scores) for scores in inner])
+        figures = np.array([METRICS[outcome.kind].compute(outcome, scores, rows) for scores in inner])
         best = figures.round(9).argmax(axis=0)
         inner, outer = inner[best, draws], outer[best, draws]
-        if outcome.kind == "number":
+        if not outcome.has_classes:
             outer = predictions(outcome, rows, inner[..., None], outer[..., None])
         return outer, np.arange(self.candidates)[:, None] == best
 
@@ -128,18 +129,20 @@ class PreparedTuned:
 
 def _balance(outcome: Outcome, method: str, lots: Rows) -> tuple[NDArray, NDArray]:
     """Each row's copies after resampling, and its weight. `lots` is the order in which rows are drawn."""
-    ones = np.ones(outcome.values.shape)
+    kept = np.ones(outcome.values.shape) if outcome.kept is None else outcome.kept.astype(float)
     if method == "none" or not outcome.has_classes:
-        return ones, ones
-    members = memberships(outcome)
+        return kept, kept
+    members = memberships(outcome, kept)
     sizes = members.sum(axis=1)
     own = np.take_along_axis(sizes, outcome.values, axis=1)
     if method not in ("under", "over"):
-        return ones, ratio(sizes.sum(axis=1, keepdims=True), own * (sizes > 0).sum(axis=1, keepdims=True))
+        return kept, kept * ratio(
+            sizes.sum(axis=1, keepdims=True), own * (sizes > 0).sum(axis=1, keepdims=True)
+        )
     wanted = sizes.max(axis=1) if method == "over" else sizes.min(axis=1, where=sizes > 0, initial=np.inf)
-    turns = np.empty_like(ones)
+    turns = np.empty_like(kept)
     turns[:, lots] = (members[:, lots].cumsum(axis=1) * members[:, lots]).sum(axis=2)
-    copies = wanted[:, None] // own + (turns <= wanted[:, None] % own)
+    copies = kept * (wanted[:, None] // own.clip(1) + (turns <= wanted[:, None] % own.clip(1)))
     return copies, copies
 
 
@@ -148,9 +151,9 @@ def _levelled(scores: NDArray) -> NDArray:
     return np.arcsinh(scores - scores.mean(axis=-1, keepdims=True))
 
 
-def _without_absent(scores: NDArray, outcome: Outcome) -> NDArray:
+def _without_absent(scores: NDArray, outcome: Outcome, weights: NDArray) -> NDArray:
     """A class that the training rows lack is never predicted."""
     if not outcome.has_classes:
         return scores
-    present = memberships(outcome).any(axis=1)[:, None]
+    present = memberships(outcome, weights).any(axis=1)[:, None]
     return np.where(present, scores, scores.min(axis=-1, keepdims=True, where=present, initial=np.inf) - 1)

@@ -6,7 +6,7 @@ permutations then pass through them together.
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numba
@@ -31,8 +31,8 @@ MOST_DRAWS_TOGETHER = 1000
 class Validation:
     """Out-of-fold `scores`, averaged over repeats, and what each fold's model chose.
 
-    Scores have a column per class; one, the log relative hazard, for survival; and for a number two, the
-    prediction less its fold's training mean and the prediction. `null` holds the metric of each permutation.
+    Scores have a column per class, or else a first column that rises with the number or the hazard. For a
+    number, a second holds the prediction. `null` holds the metric of each permutation.
     """
 
     outcome: Outcome
@@ -59,7 +59,7 @@ class Validation:
 
     @property
     def predicted(self) -> NDArray:
-        """The class index, number or log relative hazard of each row."""
+        """The class index, number or risk score of each row."""
         return self.scores.argmax(axis=1) if self.outcome.has_classes else self.scores[:, -1]
 
     def interval(self, metric: Metric | None = None) -> tuple[float, float]:
@@ -118,7 +118,8 @@ def validate(
 
     def score(numbered: tuple[int, Split]) -> tuple[NDArray, Choice]:
         number, (train, test) = numbered
-        return _fit_fold(values[train], draws.take(train), codes[train], values[test], learner, seed + number)
+        known = _evened(draws, codes, train, test, seed + number)
+        return _fit_fold(values[train], known, codes[train], values[test], learner, seed + number)
 
     totals, votes = np.zeros((2, *draws.values.shape, _columns(outcome)))
     choices = []
@@ -169,6 +170,24 @@ def fit_predict(
             np.asarray(features, float), draws, codes, np.asarray(new, float), learner, seed
         )
     return scores[0], choice
+
+
+def _evened(draws: Outcome, patients: Rows, train: Rows, test: Rows, seed: int) -> Outcome:
+    """The training outcomes. Where one patient is left out, one of each other class is marked to go too.
+
+    Otherwise the test patient's class is always the one that is a patient short. A model that feels the
+    sizes of the classes then scores far from chance on noise, in either direction.
+    """
+    known = draws.take(train)
+    if not draws.has_classes or np.ptp(patients[test]):
+        return known
+    lots = np.random.default_rng(seed).permutation(patients.max() + 1)[patients[train]]
+    kept = np.ones(known.values.shape, bool)
+    for code in range(len(draws.classes)):
+        own = (known.values == code) & (draws.values[:, test] != code).all(axis=1, keepdims=True)
+        first = own & (lots == np.where(own, lots, lots.max()).min(axis=1, keepdims=True))
+        kept &= ~(first & (own & ~first).any(axis=1, keepdims=True))
+    return replace(known, kept=kept)
 
 
 def _fit_fold(

@@ -19,6 +19,7 @@ from cellgraph.analysis.model import Model, save_model
 from cellgraph.features import describe
 from cellgraph.io import write_table
 from cellgraph.stats import Validation
+from cellgraph.stats.calibration import readable
 from cellgraph.stats.metrics import BALANCED_ACCURACY, class_margins, confusions, ratio, roc_curve
 
 if TYPE_CHECKING:
@@ -73,7 +74,7 @@ class Evaluation:
             known["label"] = outcome.labels if outcome.has_classes else outcome.values
         else:
             known = {"patient": cohort.patients, "time": outcome.values, "event": outcome.events.astype(int)}
-        return pd.concat([pd.DataFrame(known), self.model.described(self.validation.scores)], axis=1)
+        return pd.DataFrame(known).join(readable(outcome, self.validation.scores, self.model.calibration))
 
     @property
     def confusion(self) -> pd.DataFrame:

@@ -16,7 +16,7 @@ from cellgraph.analysis.model.learners import learner_for, resolve
 from cellgraph.core import listed, unit_label
 from cellgraph.settings.analysis import ClassifySettings
 from cellgraph.stats import Outcome, Validation, fit_predict
-from cellgraph.stats.calibration import error_reach, probabilities, sharpness
+from cellgraph.stats.calibration import calibrate, readable
 from cellgraph.stats.learners import Choice
 from cellgraph.stats.novelty import beyond_range, unusual_rows
 from cellgraph.stats.splits import Rows
@@ -29,8 +29,7 @@ WATCHED_FEATURES = 10
 class Model:
     """`columns` describes those of `features`, and `measured` names the features of the table they came from.
 
-    `calibration` was learnt from out-of-fold scores: the sharpness of class scores, the reach of a number's
-    errors, or the median risk. `feature_settings` is what `application` needs to measure new samples alike.
+    `feature_settings` is what `application` needs to measure new samples alike.
     """
 
     settings: ClassifySettings
@@ -39,7 +38,7 @@ class Model:
     measured: tuple[str, ...]
     outcome: Outcome
     patients: Rows
-    calibration: float
+    calibration: Mapping[str, float]
     unit: str | None
     application: str = "study"
     feature_settings: Mapping[str, Any] | None = None
@@ -47,22 +46,15 @@ class Model:
     @classmethod
     def of(cls, cohort: Cohort, used: Rows, settings: ClassifySettings, validation: Validation) -> Self:
         """The model of all of a cohort's rows and its `used` columns."""
-        outcome, scores = validation.outcome, validation.scores
-        if outcome.has_classes:
-            calibration = sharpness(outcome, scores, validation.patients)
-        elif outcome.kind == "number":
-            calibration = error_reach(validation.predicted - outcome.values)
-        else:
-            calibration = float(np.median(scores))
         return cls(
             # --where may name samples, which a model must not carry.
             settings=ClassifySettings(**settings.stage(ClassifySettings).given() | {"where": ()}),
             features=cohort.features.to_numpy()[:, used],
             columns=cohort.columns.iloc[used],
             measured=tuple(str(name) for name in cohort.table if name not in wide.TEXT),
-            outcome=outcome,
+            outcome=validation.outcome,
             patients=validation.patients,
-            calibration=calibration,
+            calibration=calibrate(validation),
             unit=cohort.unit,
         )
 
@@ -83,28 +75,10 @@ class Model:
         """A row per sample of a feature table: its `prediction`, scores, and a `flag` where it is doubtful."""
         new = aligned(table, self.measured, self.columns, self.settings)
         values = new.to_numpy(float)
-        found = self.described(self._fit_and_score(values)[0])
+        found = readable(self.outcome, self._fit_and_score(values)[0], self.calibration)
         found = found.mask(np.broadcast_to(np.isnan(values).all(axis=1)[:, None], found.shape))
         names = new.index.to_frame(index=False)
         return pd.concat([names, found], axis=1).assign(flag=self._flags(values, table, names["sample"]))
-
-    def described(self, scores: NDArray) -> pd.DataFrame:
-        """Scores as users read them: a `prediction`, and the columns that say how sure it is."""
-        if self.outcome.has_classes:
-            names = [f"score_{name}" for name in self.outcome.classes]
-            chances = dict(zip(names, probabilities(scores, self.calibration).T, strict=True))
-            return pd.DataFrame(
-                {"prediction": np.array(self.outcome.classes)[scores.argmax(axis=1)], **chances}
-            )
-        value = scores[:, -1]
-        if self.outcome.kind == "number":
-            return pd.DataFrame(
-                {"prediction": value, "low": value - self.calibration, "high": value + self.calibration}
-            )
-        risk = value - self.calibration
-        return pd.DataFrame(
-            {"prediction": risk, "hazard_ratio": np.exp(risk), "risk": np.where(risk > 0, "high", "low")}
-        )
 
     def _fit_and_score(self, new: NDArray) -> tuple[NDArray[np.float64], Choice]:
         learner = learner_for(resolve(self.settings, self.outcome.kind), self.columns)

@@ -90,7 +90,7 @@ def _read(saved: dict[str, Any], path: Path) -> Model:
                 about["kind"], arrays["outcome"], tuple(about["classes"]), arrays.get("events"), about["name"]
             ),
             patients=arrays["patients"],
-            calibration=float(saved["calibration"]),
+            calibration=saved["calibration"],
             unit=saved["unit"],
             application=saved["application"],
             feature_settings=saved["feature_settings"],
