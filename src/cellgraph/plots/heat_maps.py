@@ -28,6 +28,7 @@ def heat_map(
     limits: tuple[float, float] | None = None,
     numbers: str | None = None,
     colour_map: str | None = None,
+    names: bool = True,
 ) -> ScalarMappable:
     """Draw a matrix with its row and column names. NaN is grey.
 
@@ -42,8 +43,9 @@ def heat_map(
     low, high = limits or (None, None)
     colours = colormaps[colour_map or (DIVERGING if diverging else SEQUENTIAL)].with_extremes(bad=MISSING)
     picture = axes.imshow(values, cmap=colours, vmin=low, vmax=high, aspect="auto", interpolation="none")
-    _name_ticks(axes.yaxis, matrix.index, slant=False)
-    _name_ticks(axes.xaxis, matrix.columns, slant=sum(len(str(name)) + 2 for name in matrix.columns) > 36)
+    if names:
+        _name_ticks(axes.yaxis, matrix.index, slant=False)
+        _name_ticks(axes.xaxis, matrix.columns, slant=sum(len(str(name)) + 2 for name in matrix.columns) > 36)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     if numbers:
