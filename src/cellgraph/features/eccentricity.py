@@ -73,17 +73,25 @@ class Bounds:
 
     def _search(self, cell: int) -> NDArray:
         hops = np.full(len(self.lower), -1, np.int32)
-        self._known_90[int(cell)] = _search(*self._graph.lists, int(cell), hops, self.lower, self.upper)
+        queue = np.empty(len(hops) + 1, np.uint32)
+        self._known_90[int(cell)] = _search(
+            *self._graph.lists, int(cell), queue, hops, self.lower, self.upper
+        )
         return hops
 
 
 @njit(cache=True, nogil=True)
 def _search(
-    offsets: NDArray, neighbours: NDArray, source: int, hops: NDArray, lower: NDArray, upper: NDArray
+    offsets: NDArray,
+    neighbours: NDArray,
+    source: int,
+    queue: NDArray,
+    hops: NDArray,
+    lower: NDArray,
+    upper: NDArray,
 ) -> int:
     """Fill `hops`, tighten the bounds, and return the source's 90% eccentricity."""
     count = len(hops)
-    queue = np.empty(count + 1, np.uint32)
     queue[0], hops[source], end = source, 0, np.uint64(1)
     for head in range(count):
         cell = queue[head]

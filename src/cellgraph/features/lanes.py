@@ -111,6 +111,11 @@ def total(_: Any, lanes: Any) -> Any:
     return types.float64(_LANES), build
 
 
+@intrinsic
+def count_bits(_: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, signature, values: builder.ctpop(values[0])
+
+
 def _define(operation: Callable, instruction: str) -> None:
     type_callable(operation)(lambda _: lambda first, second: _LANES if first == second == _LANES else None)
     lower_builtin(operation, _LANES, _LANES)(

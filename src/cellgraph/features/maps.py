@@ -9,10 +9,15 @@ import pandas as pd
 
 from cellgraph.core import CellGraph, InputError, round_to_step
 from cellgraph.features.declare import Subject
-from cellgraph.features.measuring import estimated_names, measure_subject, whole_sample
+from cellgraph.features.measuring import (
+    estimated_names,
+    measure_subject,
+    number_table,
+    settings_for,
+    whole_sample,
+)
 from cellgraph.features.parallel import thread_pools
 from cellgraph.features.registry import chosen_families
-from cellgraph.settings.features import FeatureSettings
 
 MAP_FAMILIES = ("global", "spectral", "local", "further")
 DEFAULT_RADII = 10
@@ -44,8 +49,7 @@ def feature_map(
     0    0   5.0    2.0    1.0
     1    1  15.0    1.0    0.0
     """
-    names = () if families is None else families if isinstance(families, str) else tuple(families)
-    sample = whole_sample(graph, FeatureSettings.of(families=names, **options))
+    sample = whole_sample(graph, settings_for(families, options))
     if not sample.has("coordinates") or not len(sample):
         raise InputError("A feature map needs cells with coordinates, and this graph has none.")
     chosen = chosen_families(sample.settings.families, MAP_FAMILIES)
@@ -57,7 +61,7 @@ def feature_map(
     step = window if step is None else step
     members = _members(offsets, window, step)
 
-    rows = []
+    places, rows = [], []
     with thread_pools().limit(limits=1):
         for (row, col), cells in members.items():
             piece = Subject(sample.whole.take(sample.rows[cells]), np.arange(len(cells)), sample.settings)
@@ -72,11 +76,11 @@ def feature_map(
                 "window": window,
                 "unit": sample.cells.unit or "",
             }
-            rows.append(place | {"estimated": " ".join(estimated_names(piece, values))} | values)
+            places.append(place | {"estimated": " ".join(estimated_names(piece, values))})
+            rows.append(values)
             if advance is not None:
                 advance(1 / len(members))
-    table = pd.DataFrame(rows)
-    return table.astype(dict.fromkeys(table.columns[7:], np.float64))
+    return pd.concat([pd.DataFrame(places), number_table(rows)], axis=1)
 
 
 def _members(offsets: np.ndarray, window: float, step: float) -> dict[tuple[int, int], np.ndarray]:

@@ -42,8 +42,7 @@ def measure(
     >>> measure(row)[["edges", "diameter", "rep3_betweenness"]].tolist()
     [2.0, 2.0, 1.0]
     """
-    names = () if families is None else families if isinstance(families, str) else tuple(families)
-    sample = whole_sample(graph, FeatureSettings.of(families=names, **options), tissue)
+    sample = whole_sample(graph, settings_for(families, options), tissue)
     with thread_pools().limit(limits=1):
         values = measure_subject(sample, chosen_families(sample.settings.families, PAPER_FAMILIES))
     series = pd.Series(values, dtype=np.float64)
@@ -85,7 +84,14 @@ def measure_tissue(
         "unit": (graph.cells.unit if graph.cells is not None else None) or "",
         "estimated": list(map(" ".join, map(estimated_names, subjects.values(), rows))),
     }
-    return Measured(pd.concat([pd.DataFrame(text), pd.DataFrame(rows, dtype=np.float64)], axis=1), subjects)
+    return Measured(pd.concat([pd.DataFrame(text), number_table(rows)], axis=1), subjects)
+
+
+def number_table(rows: Sequence[Mapping[str, float]]) -> pd.DataFrame:
+    """The rows as one block of floats. Given dictionaries, pandas would convert column by column."""
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    values = np.array([[row.get(name, np.nan) for name in names] for row in rows], np.float64)
+    return pd.DataFrame(values, columns=names)
 
 
 def measure_compartments(
@@ -135,11 +141,16 @@ def _cell_table(subject: Subject, names: Sequence[str]) -> pd.DataFrame:
     with thread_pools().limit(limits=1):
         values = subject.once(surroundings) | further_per_cell(subject)
         values |= subject.once(paths).by_name if from_paths else {}
-    table = pd.DataFrame(
-        {name: values[name] for name in names}, index=subject.once(network).rows
-    ).sort_index()
+    rows = subject.once(network).rows
+    columns = np.reshape([values[name] for name in names], (-1, len(rows)))
+    table = pd.DataFrame(columns.T, rows, list(names)).sort_index()
     table.attrs["estimated"] = from_paths if from_paths and subject.once(paths).sampled else []
     return table
+
+
+def settings_for(families: str | Iterable[str] | None, options: Mapping[str, Any]) -> FeatureSettings:
+    names = families if isinstance(families, str) else tuple(families or ())
+    return FeatureSettings.of(families=names, **options)
 
 
 def whole_sample(

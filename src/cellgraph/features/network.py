@@ -71,7 +71,7 @@ class Network:
         """
         order = np.arange(len(self))
         if self.points.size:
-            _halve(self.points.copy(), order, self.starts)
+            _halve(self.points.copy(), order, self.starts, np.empty(128, np.int64))
         return Network(
             *_among(*self.lists, order, np.array([0, len(self)])), self.starts, order, self.points[order]
         )
@@ -87,7 +87,8 @@ def disjoint_union(
 ) -> tuple[Network, NDArray[np.intp]]:
     """One network of the graphs among `rows[bounds[g]:bounds[g + 1]]`, and each cell's place in `rows`."""
     lists = _among(offsets, neighbours, rows, bounds)
-    order, sizes = _breadth_first(*lists)
+    order, sizes, visits = np.zeros((3, len(rows)), np.int64)
+    sizes = sizes[: _breadth_first(*lists, order, sizes, visits)]
     order = order[np.repeat(sizes, sizes).argsort(kind="stable")]
     starts = np.concatenate([[0], np.sort(sizes).cumsum()])
     rows = rows[order]
@@ -102,42 +103,47 @@ def _whole(sample: Subject) -> tuple[NDArray, NDArray, NDArray]:
     return graph.adjacency.indptr.astype(np.uint32), graph.adjacency.indices.astype(np.uint32), points
 
 
-@njit(cache=True, nogil=True)
 def _among(offsets: NDArray, neighbours: NDArray, rows: NDArray, bounds: NDArray) -> tuple[NDArray, NDArray]:
     """The neighbour lists among each group of rows, numbered by place in `rows`."""
-    place = np.zeros(len(offsets), np.uint32)  # one more than the latest place, so 0 is never in a group
-    ends = np.zeros(len(rows) + 2, np.uint32)
-    found = np.zeros(0, np.uint32)
-    for fill in range(2):
-        for group in range(len(bounds) - 1):
-            first, last = bounds[group], bounds[group + 1]
-            for cell in range(first, last):
-                place[rows[cell]] = cell + 1
-            for cell in range(first, last):
-                for entry in range(offsets[rows[cell]], offsets[rows[cell] + 1]):
-                    other = place[neighbours[entry]]
-                    if not first < other <= last:
-                        continue
-                    if fill:
-                        # Writing each cell into its neighbours' lists leaves them sorted.
-                        found[ends[other]] = cell
-                        ends[other] += 1
-                    else:
-                        ends[cell + 2] += 1
-        if not fill:
-            for cell in range(len(rows)):
-                ends[cell + 2] += ends[cell + 1]
-            found = np.zeros(ends[-1], np.uint32)
+    place, counts = np.zeros(len(offsets), np.uint32), np.zeros(len(rows) + 2, np.uint32)
+    _enter_links(offsets, neighbours, rows, bounds, place, counts[1:], counts[:0])
+    ends = counts.cumsum(dtype=np.uint32)
+    found = np.empty(ends[-1], np.uint32)
+    _enter_links(offsets, neighbours, rows, bounds, place, ends, found)
     return ends[:-1], found
 
 
 @njit(cache=True, nogil=True)
-def _breadth_first(offsets: NDArray, neighbours: NDArray) -> tuple[NDArray, NDArray]:
-    """Each component's cells as reached from one of its far ends, which keeps neighbours' numbers close."""
-    count = len(offsets) - 1
-    order, sizes, visits = np.zeros(count, np.int64), np.zeros(count, np.int64), np.zeros(count, np.uint32)
+def _enter_links(
+    offsets: NDArray,
+    neighbours: NDArray,
+    rows: NDArray,
+    bounds: NDArray,
+    place: NDArray,
+    ends: NDArray,
+    found: NDArray,
+) -> None:
+    """Write each cell into its neighbours' lists, which leaves them sorted. With no room, only count."""
+    for group in range(len(bounds) - 1):
+        first, last = bounds[group], bounds[group + 1]
+        for cell in range(first, last):
+            place[rows[cell]] = cell + 1  # so that 0 is never in a group
+        for cell in range(first, last):
+            for entry in range(offsets[rows[cell]], offsets[rows[cell] + 1]):
+                other = place[neighbours[entry]]
+                if first < other <= last:
+                    if len(found):
+                        found[ends[other]] = cell
+                    ends[other] += 1
+
+
+@njit(cache=True, nogil=True)
+def _breadth_first(
+    offsets: NDArray, neighbours: NDArray, order: NDArray, sizes: NDArray, visits: NDArray
+) -> int:
+    """Count the components, and order each from one of its far ends, which keeps neighbours' numbers close."""
     start = end = components = 0
-    for seed in range(count):
+    for seed in range(len(order)):
         if visits[seed]:
             continue
         root = seed
@@ -155,13 +161,12 @@ def _breadth_first(offsets: NDArray, neighbours: NDArray) -> tuple[NDArray, NDAr
         sizes[components] = end - start
         components += 1
         start = end
-    return order, sizes[:components]
+    return components
 
 
 @njit(cache=True, nogil=True)
-def _halve(points: NDArray, order: NDArray, starts: NDArray) -> None:
+def _halve(points: NDArray, order: NDArray, starts: NDArray, pending: NDArray) -> None:
     """Split each component at the median of its longest side, again and again, moving both arrays."""
-    pending = np.zeros(128, np.int64)
     for component in range(len(starts) - 1):
         pending[0], pending[1], depth = starts[component], starts[component + 1], 2
         while depth:

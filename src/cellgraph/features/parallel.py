@@ -13,8 +13,8 @@ Result = TypeVar("Result")
 
 # Below this many elementary steps, about a millisecond, starting threads costs more than it saves.
 WORTH_THREADS = 2e6
-# Each thread holds its own work tables, of up to 200 bytes a cell.
-MOST_CELLS_IN_FLIGHT = 6_000_000
+# Each thread holds its own work tables, of up to 350 bytes a cell.
+MOST_CELLS_IN_FLIGHT = 4_000_000
 
 
 def in_parallel(

@@ -27,9 +27,10 @@ def surroundings(subject: Subject) -> dict[str, NDArray]:
         candidates = (graph.points[grid.order], grid.order, *grid.windows())
 
     def fill(span: tuple[int, int]) -> None:
-        _along_links(*graph.lists, graph.points, hops, *span, links_among, knn, lengths)
+        found, marks = np.empty(count + 1), (np.zeros(count, np.int64), np.empty(count + 1, np.uint32))
+        _along_links(*graph.lists, graph.points, hops, *span, *marks, found, links_among, knn, lengths)
         if searching:
-            _within_reach(*candidates, reach, *span, physical)
+            _within_reach(*candidates, reach, *span, found, physical)
 
     list(in_parallel(fill, spans(count, min(32, count // CELLS_PER_TASK)), steps=100 * len(graph.neighbours)))
     clustering = 2 * links_among / np.maximum(degree * (degree - 1), 1)
@@ -54,7 +55,7 @@ def moments(values: NDArray) -> NDArray:
     array([2., 1., 0., 1.])
     """
     result = np.full((len(MOMENTS), 1), np.nan)
-    _moments(values, len(values), result, 0)
+    _moments(np.ascontiguousarray(values, np.float64), len(values), result, 0)
     return result[:, 0]
 
 
@@ -101,17 +102,14 @@ def _along_links(
     hops: int,
     first: int,
     last: int,
+    mark: NDArray,
+    queue: NDArray,
+    found: NDArray,
     links_among: NDArray,
     knn: NDArray,
     lengths: NDArray,
 ) -> None:
     """Search a few hops from each cell. `mark` is the search's own number plus the hops to a cell."""
-    count = len(offsets) - 1
-    mark, queue, found = (
-        np.zeros(count, np.int64),
-        np.empty(count + 1, np.uint32),
-        np.empty(count, np.float64),
-    )
     for cell in range(first, last):
         base = (cell + 1) * (hops + 2)
         queue[0], mark[cell] = cell, base
@@ -148,11 +146,11 @@ def _within_reach(
     reach: float,
     first: int,
     last: int,
+    found: NDArray,
     result: NDArray,
 ) -> None:
-    found = np.empty(len(order) + 1, np.float64)
     for cell in range(first, last):
-        near = 0
+        near = np.int64(0)  # a literal would compile `_moments` a second time
         for run in range(len(starts)):
             for other in range(np.uint32(starts[run, cell]), np.uint32(stops[run, cell])):
                 x, y = points[other, 0] - points[cell, 0], points[other, 1] - points[cell, 1]
