@@ -1,3 +1,5 @@
+from .acini import AciniField as AciniField
+from .acini import simulate_acini as simulate_acini
 from .glands import Gland as Gland
 from .glands import simulate_gland as simulate_gland
 from .tiles import Tile as Tile
