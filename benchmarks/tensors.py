@@ -4,10 +4,10 @@ import warnings
 
 import numpy as np
 import tensorly as tl
-from common import best_seconds, data_folder, print_ratio
 from tensorly.decomposition import coupled_matrix_tensor_3d_factorization, parafac, tucker
 from threadpoolctl import threadpool_limits
 
+from benchmarks.common import best_seconds, data_folder, print_ratio
 from cellgraph.multiway import fit_coupled, fit_cp, fit_tucker, match_score, suggest_rank
 
 SEEDS = range(5)

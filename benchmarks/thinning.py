@@ -8,9 +8,9 @@ import logging
 
 import numpy as np
 import pandas as pd
-from common import data_folder
 
 import cellgraph as cg
+from benchmarks.common import data_folder
 from cellgraph.pipeline import feature_table
 
 SIDE = 480

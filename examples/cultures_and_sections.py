@@ -17,14 +17,14 @@ import cellgraph as cg
 HOURS = (0, 4, 10, 24, 72, 168)
 LIKE_THE_TISSUE = 24
 CLUSTER_WIDTH = {"healthy": 22, "cancer": 42}
-FIELD = 600
+FIELD = 900
 
 
 def simulate(random, label, hours):
     gathered = hours / (hours + 16)
-    count = random.poisson(450 + 250 * gathered)
+    count = random.poisson(1000 + 560 * gathered)
     points = random.uniform(0, FIELD, (count, 2))
-    centres = random.uniform(0, FIELD, (25, 2))
+    centres = random.uniform(0, FIELD, (56, 2))
     moved = random.random(count) < gathered
     offsets = random.normal(0, CLUSTER_WIDTH[label], (moved.sum(), 2))
     points[moved] = (centres[random.integers(len(centres), size=moved.sum())] + offsets) % FIELD

@@ -10,6 +10,9 @@ from cellgraph.core.errors import InputError
 
 Array = NDArray[np.float64]
 
+WILD = 1.5
+RESTRAINT = 0.1
+
 
 def checked(values: ArrayLike, name: str = "The tensor") -> Array:
     """`values` as floats, once it is clear that they can be factorised."""
@@ -78,6 +81,19 @@ def peak_signs(factor: Array) -> Array:
     size = np.abs(factor)
     peaks = np.argmax(size >= (1 - 1e-4) * size.max(axis=0), axis=0)
     return np.where(factor[peaks, np.arange(factor.shape[1])] < 0, -1.0, 1.0)
+
+
+def restraint_for(data: Array, model: Array) -> float:
+    """0, or the weight with which a second fit should pull the model's missing entries towards zero.
+
+    Where whole fibres are missing, a component can hide in them and grow without bound to fit a little noise.
+    It shows as a row of the model that is far larger than any row of the data.
+    """
+    for mode in range(data.ndim):
+        largest = [np.nanmean(unfold(array, mode) ** 2, axis=1).max() for array in (model, data)]
+        if largest[0] > WILD**2 * largest[1]:
+            return RESTRAINT * (1 - explained_percent(data, model) / 100)
+    return 0
 
 
 def explained_percent(data: Array, model: Array) -> float:

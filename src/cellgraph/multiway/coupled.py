@@ -9,11 +9,9 @@ from cellgraph.core.errors import InputError
 from cellgraph.multiway.arrays import Array, check_rank, checked, explained_percent
 from cellgraph.multiway.components import Components
 from cellgraph.multiway.cp import largest_rank
-from cellgraph.multiway.objective import Block, Objective
 from cellgraph.multiway.optimise import Optimiser
 from cellgraph.multiway.search import Search, search
 
-SPARSITY = 1e-3
 # A component is in a block when its weight is at least this share of the block's norm.
 PRESENT = 0.1
 
@@ -67,17 +65,16 @@ def fit_coupled(
         )
     check_rank(rank, min(largest_rank(data), len(data)), data.shape)
     ways = data.ndim
-    if sparsity is None:
-        blocks = [Block(data, range(ways)), Block(table, (0, ways))]
-    else:
-        blocks = [
-            Block(data[..., None], (*range(ways), ways + 1)),
-            Block(table[..., None], (0, ways, ways + 2)),
-        ]
-    factors, how = search(Objective(blocks, sparsity), rank, starts=starts, seed=seed, optimiser=optimiser)
+    arrays = [(data, tuple(range(ways))), (table, (0, ways))]
+    if sparsity is not None:
+        # Each block's weights are the factor of one more mode, which has a single row.
+        arrays = [(array[..., None], (*modes, ways + 1 + n)) for n, (array, modes) in enumerate(arrays)]
+    factors, norms, how = search(
+        arrays, rank, sparsity=sparsity, starts=starts, seed=seed, optimiser=optimiser
+    )
 
     shared, scores, *others, loadings = factors[: ways + 1]
-    norms = np.array([[block.norm] for block in blocks])
+    norms = norms[:, None]
     scales = norms * (np.vstack(factors[ways + 1 :]) if sparsity is not None else 1)
     of_tensor = Components.normalised([shared, scores * scales[0], *others])
     of_matrix = Components.normalised([shared, loadings * scales[1]])

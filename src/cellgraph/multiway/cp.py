@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 from cellgraph.core.errors import InputError
 from cellgraph.multiway.arrays import Array, check_rank, checked, explained_percent, multiply_modes, unfold
 from cellgraph.multiway.components import Components
-from cellgraph.multiway.objective import Block, Objective
 from cellgraph.multiway.optimise import Optimiser
 from cellgraph.multiway.search import Search, search
 
@@ -55,9 +54,10 @@ def fit_cp(
     """
     data = checked(tensor)
     check_rank(rank, largest_rank(data), data.shape)
-    block = Block(data, range(data.ndim))
-    factors, how = search(Objective([block]), rank, starts=starts, seed=seed, optimiser=optimiser)
-    components = Components.normalised([block.norm * factors[0], *factors[1:]])
+    factors, norms, how = search(
+        [(data, range(data.ndim))], rank, starts=starts, seed=seed, optimiser=optimiser
+    )
+    components = Components.normalised([norms[0] * factors[0], *factors[1:]])
     components = components.take(np.argsort(-components.weights, kind="stable"))
     explained = explained_percent(data, components.to_array())
     return CPModel(components, explained, core_consistency(data, components), how)

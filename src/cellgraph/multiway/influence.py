@@ -11,6 +11,8 @@ FALSE_ALARM = 0.05
 # With fewer rows there is no typical row to stand out from, and a row is judged against the mean.
 FEW_ROWS = 8
 TIMES_THE_MEAN = 2
+# Among so few rows, a component that holds less of the model than this would single one out by chance.
+SUBSTANTIAL = 0.05
 MAD_TO_DEVIATION = 1.4826
 
 
@@ -18,15 +20,20 @@ def influence(tensor: Array, model: TuckerModel, mode: int) -> pd.DataFrame:
     """For each row of `mode`: Hotelling's `t_squared`, its `residual`, their limits and whether it is `outlying`.
 
     T² is taken about zero, as the loadings are. The sum of squared residuals is scaled up for missing
-    entries. Each limit is passed by about one of 20 tables in which no row is unusual.
+    entries. With 8 rows or more, each limit is passed by about one of 20 tables in which no row is unusual.
     """
     factor = model.factors[mode]
+    if len(factor) < FEW_ROWS:
+        variances = np.sum(unfold(model.core, mode) ** 2, axis=1)
+        factor = factor[:, variances >= SUBSTANTIAL * variances.sum()]
     rows, rank = factor.shape
     t_squared = (rows - 1) * np.sum(factor**2, axis=1)
     errors = unfold(tensor - model.to_array(), mode) ** 2
     residual = np.nanmean(errors, axis=1) * errors.shape[1]
     if rows < FEW_ROWS:
-        t_limit, residual_limit = TIMES_THE_MEAN * t_squared.mean(), TIMES_THE_MEAN * residual.mean()
+        # A row that has a component to itself reaches the highest T² there is, rows - 1.
+        t_limit = min(TIMES_THE_MEAN * t_squared.mean(), (t_squared.mean() + rows - 1) / 2) + 1e-9
+        residual_limit = TIMES_THE_MEAN * residual.mean()
     else:
         t_limit = _leverage_limit(rows, rank)
         # The cube root of a sum of squares is nearly normal.

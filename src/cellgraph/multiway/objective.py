@@ -19,14 +19,17 @@ RIDGE = 1e-9
 
 
 class Block:
-    """An array scaled to unit norm, and which of the shared factors each of its modes uses."""
+    """An array scaled to unit norm, and which of the shared factors each of its modes uses.
 
-    def __init__(self, data: Array, modes: Sequence[int]) -> None:
+    `restraint` is the weight of the model's squared values where the data are missing.
+    """
+
+    def __init__(self, data: Array, modes: Sequence[int], restraint: float = 0) -> None:
         unfolded = data.reshape(len(data), -1)
         missing = np.isnan(unfolded)
-        self.observed = ~missing if missing.any() else None
-        self.share_observed = 1.0 if self.observed is None else float(self.observed.mean())
-        filled = unfolded if self.observed is None else np.where(missing, 0, unfolded)
+        self.weights = np.where(missing, restraint, 1.0) if missing.any() else None
+        self.mean_weight = 1.0 if self.weights is None else float(self.weights.mean())
+        filled = unfolded if self.weights is None else np.where(missing, 0, unfolded)
         self.norm = float(np.linalg.norm(filled))
         self.data = filled / self.norm
         self.shape = data.shape
@@ -43,13 +46,14 @@ class Block:
         """Half the squared error, and for each mode its gradient and its curvature (rank × rank)."""
         curvatures = [reduce(np.multiply, grams[:mode] + grams[mode + 1 :]) for mode in range(len(grams))]
         first, rest = factors[0], khatri_rao(factors[1:])
-        if self.observed is not None:
+        if self.weights is not None:
             residual = first.mT @ rest
+            residual *= self.weights
             residual -= self.data
-            residual *= self.observed
             gradients = [rest @ residual.mT, *_contract(first @ residual, factors[1:])]
-            loss = 0.5 * _dot(residual, residual)
-            return loss, gradients, [self.share_observed * curvature for curvature in curvatures]
+            # Half of |data|² - 2 data·model + model·(weights × model), where |data| is 1.
+            loss = 0.5 * (1 + _dot(gradients[0] - _times(rest, self.data.T), first))
+            return loss, gradients, [self.mean_weight * curvature for curvature in curvatures]
         # With nothing missing, the Gram matrices stand in for the model, which is never formed.
         products = [_times(rest, self.data.T), *_contract(_times(first, self.data), factors[1:])]
         gradients = [c @ f - p for c, f, p in zip(curvatures, factors, products, strict=True)]

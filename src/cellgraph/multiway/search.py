@@ -1,10 +1,12 @@
 """Finding the best of an `Objective`'s local minima."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cellgraph.multiway.arrays import Array, leading_vectors, multiply_modes, unfold
+from cellgraph.multiway.arrays import Array, leading_vectors, multiply_modes, restraint_for, unfold
+from cellgraph.multiway.components import Components
 from cellgraph.multiway.objective import Block, Objective
 from cellgraph.multiway.optimise import Optimiser, descend
 
@@ -20,15 +22,42 @@ NEAR_TUCKER_GAIN = 0.001
 
 @dataclass(frozen=True)
 class Search:
-    """How many starts ran, how many of them ended at the best fit, and whether that fit converged."""
+    """How many starts ran, how many of them ended at the best fit, and whether that fit converged.
+
+    `restrained` says that the model's values at missing entries had to be held back.
+    """
 
     starts: int
     agreeing: int
     converged: bool
+    restrained: bool = False
 
 
 def search(
-    objective: Objective, rank: int, *, starts: int | None, seed: int, optimiser: Optimiser
+    arrays: Sequence[tuple[Array, Sequence[int]]],
+    rank: int,
+    *,
+    sparsity: float | None = None,
+    starts: int | None,
+    seed: int,
+    optimiser: Optimiser,
+) -> tuple[list[Array], Array, Search]:
+    """The best factors of these arrays, each given with its modes and scaled to unit norm; and those norms."""
+    blocks = [Block(*array) for array in arrays]
+    factors, how = _search(Objective(blocks, sparsity), rank, starts, seed, optimiser)
+    restraints = [0.0] * len(blocks)
+    for place, block in enumerate(blocks):
+        if block.weights is not None:
+            model = Components(np.full(rank, block.norm), tuple(factors[mode] for mode in block.modes))
+            restraints[place] = restraint_for(arrays[place][0], model.to_array())
+    if any(restraints):
+        blocks = [Block(*array, restraint) for array, restraint in zip(arrays, restraints, strict=True)]
+        factors, how = _search(Objective(blocks, sparsity), rank, starts, seed, optimiser)
+    return factors, np.array([block.norm for block in blocks]), replace(how, restrained=any(restraints))
+
+
+def _search(
+    objective: Objective, rank: int, starts: int | None, seed: int, optimiser: Optimiser
 ) -> tuple[list[Array], Search]:
     """The best factors (rows × components) from one algebraic start and several random ones.
 
@@ -37,7 +66,7 @@ def search(
     """
     bases = [_basis(objective, mode, rank + SPARE_IN_COMPRESSION) for mode in range(len(objective.sizes))]
     points = _starting_points(objective, bases, rank, starts or STARTS, seed)
-    complete = all(block.observed is None for block in objective.blocks)
+    complete = all(block.weights is None for block in objective.blocks)
     if starts == 1 or not complete:
         return _best(objective, *descend(objective, points, optimiser))
 

@@ -15,6 +15,7 @@ from cellgraph.multiway.arrays import (
     leading_vectors,
     multiply_modes,
     peak_signs,
+    restraint_for,
     unfold,
 )
 
@@ -30,6 +31,7 @@ class TuckerModel:
     factors: tuple[Array, ...]
     explained_percent: float
     converged: bool
+    restrained: bool
 
     def to_array(self) -> Array:
         return multiply_modes(self.core, self.factors)
@@ -42,8 +44,15 @@ def fit_tucker(tensor: ArrayLike, ranks: int | Sequence[int]) -> TuckerModel:
     """
     data = checked(tensor)
     ranks = _checked_ranks(ranks, data.shape)
+    model = _iterate(data, ranks, 0)
+    restraint = restraint_for(data, model.to_array()) if np.isnan(data).any() else 0
+    return _iterate(data, ranks, restraint) if restraint else model
+
+
+def _iterate(data: Array, ranks: Sequence[int], restraint: float) -> TuckerModel:
     missing = np.isnan(data)
-    filled = np.where(missing, 0, data)
+    zeroed = np.where(missing, 0, data)
+    filled, weights = (zeroed.copy(), np.where(missing, restraint, 1)) if missing.any() else (data, None)
     total, error, converged = np.sum(filled**2), np.inf, False
     factors = [leading_vectors(unfold(filled, mode), rank) for mode, rank in enumerate(ranks)]
     for _ in range(MOST_SWEEPS):
@@ -53,17 +62,17 @@ def fit_tucker(tensor: ArrayLike, ranks: int | Sequence[int]) -> TuckerModel:
             factors[mode] = leading_vectors(unfold(partial, mode), rank)
         core = partial @ factors[-1]
         previous, error = error, total - np.sum(core**2)
-        if missing.any():
+        if weights is not None:
             model = multiply_modes(core, factors)
-            np.copyto(filled, model, where=missing)
-            error = np.sum((filled - model) ** 2)
+            error = np.vdot(weights * model - 2 * zeroed, model)
+            np.multiply(model, 1 - restraint, out=filled, where=missing)
         if converged := previous - error <= TOLERANCE * total:
             break
     signs = [peak_signs(factor) for factor in factors]
     core = multiply_modes(core, [np.diag(sign) for sign in signs])
     factors = [factor * sign for factor, sign in zip(factors, signs, strict=True)]
     explained = explained_percent(data, multiply_modes(core, factors))
-    return TuckerModel(core, tuple(factors), explained, bool(converged))
+    return TuckerModel(core, tuple(factors), explained, bool(converged), restraint > 0)
 
 
 def _checked_ranks(ranks: int | Sequence[int], shape: tuple[int, ...]) -> list[int]:

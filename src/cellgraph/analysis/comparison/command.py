@@ -21,7 +21,7 @@ def compare(
     """
     settings = CompareSettings.of(**options)
     table = read_features(features)
-    sheet = table[["sample"]].drop_duplicates() if samples is None else read_sheet(samples)
+    sheet = read_sheet(features if samples is None else samples)
     result = compare_cohort(build_cohort(table, sheet, settings), settings, table=table)
     if output is not None:
         title = "Differences in the features"

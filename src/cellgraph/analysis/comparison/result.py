@@ -114,10 +114,10 @@ class Comparison:
             "number": f"change with {name}",
             "survival": "go with the hazard",
         }[self.kind]
-        people = counted(len(set(self.design.patients)), "patient" if self.cohort.grouped else "sample")
+        people = counted(len(set(self.design.patients)), self.cohort.individual)
         first = (
             f"{f'{found:,}' if found else 'None'} of {counted(self.tested, 'feature')} "
-            f"{'was' if found == 1 or not found else 'were'} found to {relation} "
+            f"{'were' if found > 1 else 'was'} found to {relation} "
             f"(q < {self.settings.fdr:g}, {people}){self.cohort.caveat}."
         )
         lead = "The clearest" if found else "The nearest, which chance could explain"
@@ -128,7 +128,7 @@ class Comparison:
         sentences = []
         if counts[Finding.COMPOSITION]:
             names = self.differences.index[self.differences["finding"] == Finding.COMPOSITION]
-            sentences.append(f"That is a finding of density or composition, in {listed(names, 3)}.")
+            sentences.append(f"There is a finding of density or composition, in {listed(names, 3)}.")
         if counts[Finding.ARCHITECTURE]:
             holding = counted(counts[Finding.ARCHITECTURE], "feature")
             sentences.append(
@@ -137,7 +137,7 @@ class Comparison:
         elif counts[Finding.DENSITY]:
             following = counted(counts[Finding.DENSITY], "feature")
             sentences.append(
-                f"There is no finding of architecture: density could explain the {following} of the graphs."
+                f"There is no finding of architecture: density could explain the {following} of the graphs that differ."
             )
         elif counts[Finding.COMPOSITION] and "adjusted_effect" in self.differences:
             sentences.append("There is no finding of architecture.")

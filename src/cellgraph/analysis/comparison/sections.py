@@ -67,8 +67,7 @@ def _dots_caption(result: Comparison) -> str:
         return (
             "Kaplan-Meier curves of the patients above and below the median. The tests use the uncut values."
         )
-    unit = "patient" if result.cohort.grouped else "sample"
-    return f"A dot per {unit}; " + (
+    return f"A dot per {result.cohort.individual}; " + (
         "lines join the dots of one." if result.design.paired_patients else "bars, where drawn, mark medians."
     )
 
@@ -81,8 +80,7 @@ def _in_words(result: Comparison) -> pd.DataFrame:
         "what it measures": [
             feature.meaning if (feature := describe(name)) else "" for name in top["feature"]
         ],
-        "direction": [result.direction(name).removeprefix("is ") for name in top.index],
-        size: [result.size(name) for name in top.index],
+        size: [f"{result.direction(name).removeprefix('is ')}: {result.size(name)}" for name in top.index],
         "q": top["q_value"].to_list(),
         "finding": top["finding"].to_list(),
     }

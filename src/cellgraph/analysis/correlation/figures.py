@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,8 +23,9 @@ def regrouped_maps(maps: Sequence[CorrelationMap]) -> Figure:
     for axes, one in zip(panels, maps, strict=True):
         order = np.argsort(one.clusters, kind="stable")[np.sum(one.clusters == 0) :]
         label = "r" if one is maps[-1] else None
-        heat_map(axes, one.r.iloc[order, order], diverging=True, limits=(-1, 1), label=label)
-        _mark_blocks(axes, one.clusters[order])
+        _blocked_map(
+            axes, one.r.iloc[order, order], one.clusters[order], diverging=True, limits=(-1, 1), label=label
+        )
     return figure
 
 
@@ -31,8 +33,8 @@ def significance_maps(maps: Sequence[CorrelationMap]) -> Figure:
     figure, panels = _panels(maps)
     for axes, one in zip(panels, maps, strict=True):
         label = "|r|" if one is maps[-1] else None
-        heat_map(axes, one.r.abs().where(one.significant), limits=(0, 1), label=label, colour_map="Blues")
-        _mark_blocks(axes, one.families)
+        sizes = one.r.abs().where(one.significant)
+        _blocked_map(axes, sizes, one.families, limits=(0, 1), label=label, colour_map="Blues")
     return figure
 
 
@@ -48,8 +50,9 @@ def _panels(maps: Sequence[CorrelationMap]) -> tuple[Figure, list[Axes]]:
     return figure, panels
 
 
-def _mark_blocks(axes: Axes, blocks: np.ndarray) -> None:
+def _blocked_map(axes: Axes, matrix: pd.DataFrame, blocks: np.ndarray, **style: Any) -> None:
     """Rule off each run of equal values and, where features are too many to name, name the runs."""
+    heat_map(axes, matrix, names=len(blocks) <= NAMED_FEATURES, **style)
     starts = np.flatnonzero(np.r_[True, blocks[1:] != blocks[:-1]])
     sizes = np.diff(starts, append=len(blocks))
     for rule in (axes.hlines, axes.vlines):

@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 
 EVERYONE = "all samples"
 MOST_FEATURES = 2500
+LEAST_MEASURED = 0.5
 
 
 def correlate_cohort(cohort: Cohort, settings: CorrelateSettings) -> Correlation:
@@ -33,7 +34,8 @@ def correlate_cohort(cohort: Cohort, settings: CorrelateSettings) -> Correlation
     )
     means = design.means(cohort.features)
     small = [group for group in design.groups if np.sum(design.labels == group) < FEWEST_PATIENTS]
-    columns = cohort.columns.reset_index(drop=True)
+    # Correlations that rest on a few of the patients are mostly chance, and would decide the clusters.
+    columns = cohort.columns.reset_index(drop=True)[np.isfinite(means).mean(axis=1) >= LEAST_MEASURED]
     maps = []
     for (compartment, graph), part in columns.groupby(["compartment", "graph"], sort=False):
         if len(part) > MOST_FEATURES:

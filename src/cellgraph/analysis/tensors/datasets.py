@@ -1,7 +1,6 @@
 """Labelled tensors and matrices, from feature tables or arrays."""
 
 import logging
-import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -12,7 +11,7 @@ import pandas as pd
 
 from cellgraph.analysis import sheet_rows
 from cellgraph.analysis.cohort import Source
-from cellgraph.analysis.tensors.rows import Rows, read_rows
+from cellgraph.analysis.tensors.rows import Rows, read_rows, time_columns
 from cellgraph.core import ALL, InputError, counted, listed
 from cellgraph.io import find_column
 from cellgraph.multiway import LabelledTensor, Scaling
@@ -25,7 +24,6 @@ log = logging.getLogger(__name__)
 
 Input = Source | np.ndarray | LabelledTensor
 
-TIME_COLUMN = re.compile(r"(time[ _]?(point)?|hours?|days?|weeks?)([ _(\[].*)?", re.IGNORECASE)
 TABLE_OPTIONS = (
     "series",
     "slices",
@@ -174,8 +172,7 @@ def _load_array(path: Path) -> np.ndarray:
 def _slice_columns(rows: Rows, settings: TensorSettings) -> list[str]:
     if settings.slices:
         return [find_column(rows.sheet, name, "--slices") for name in settings.slices]
-    times = [column for column in rows.sheet if TIME_COLUMN.fullmatch(str(column))]
-    candidates = [column for column in (*times, *PARTS) if rows.sheet[column].nunique() > 1]
+    candidates = [*time_columns(rows.sheet), *(part for part in PARTS if rows.sheet[part].nunique() > 1)]
     if not candidates:
         raise InputError(
             "A tensor needs a third mode, and there is no time column and only one compartment. "

@@ -80,7 +80,12 @@ def tucker(data: Dataset, settings: TensorSettings) -> Factorisation:
         data,
         labelled(model.factors, tensor.modes),
         model.explained_percent,
-        details={"rank": model.core.shape, "outliers": outliers, "converged": model.converged},
+        details={
+            "rank": model.core.shape,
+            "outliers": outliers,
+            "converged": model.converged,
+            "restrained": model.restrained,
+        },
         tables={"influence": table.set_index(["mode", "name"]).reset_index(), "core": core.reset_index()},
         more=[f"Outlying: {'; '.join(named)}." if named else "Nothing is outlying."],
         warnings=[]
@@ -197,12 +202,16 @@ def _result(
     )
     coupled = f" and of {matrix.tensor.describe()}" if matrix else ""
     verb = "explains" if size.startswith("1 component") else "explain"
-    first = f"{size} {verb} {explained:.5g}% of {data.tensor.describe()}{coupled}."
+    first = f"{size} {verb} {explained:.{3 if explained > 99 else 1}f}% of {data.tensor.describe()}{coupled}."
     if (parted := separation(factors[1], data.groups)) is not None:
         tables = tables | {"separation": parted}
     whose = "the groups of the tensor" if matrix else "the groups"
     if missing := np.isnan(data.tensor.values).mean():
         methods += f" Missing entries ({missing:.1%}) were left out of the fit."
+    if details.get("restrained"):
+        methods += (
+            " The model's values there grew without bound, so they were given a weak pull towards zero."
+        )
     return Factorisation(
         method=method,
         answer=" ".join(filter(None, [first, *more, separation_sentence(parted, data, whose)])),

@@ -1,7 +1,9 @@
 """The rows of a feature table that go into a tensor, beside what the sheet says of each."""
 
+import re
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from cellgraph.analysis import sheet_rows, wide
@@ -11,6 +13,7 @@ from cellgraph.io import read_features, read_sheet
 from cellgraph.settings.analysis import CohortSettings
 from cellgraph.settings.tensor import TensorSettings
 
+TIME_COLUMN = re.compile(r"(time[ _]?(point)?|hours?|days?|weeks?)([ _(\[].*)?", re.IGNORECASE)
 FEATURE_SETS = {
     # Acar, Plopper and Yener, PLoS ONE 7, e32227 (2012), Figure 2.
     "coupled-paper": (
@@ -53,7 +56,11 @@ def read_rows(
 ) -> Rows:
     """With `shared_sheet`, the sheet may list the samples of another table too."""
     table = read_features(source)
-    sheet = table[["sample"]].drop_duplicates() if samples is None else read_sheet(samples)
+    sheet = read_sheet(source if samples is None else samples)
+    # What a table says of its own samples, such as the hour, is no feature.
+    slices = settings.slices or time_columns(sheet)[:1]
+    of_modes = {name.casefold() for name in (*settings.series, *slices)} - set(wide.KEYS)
+    table = table.drop(columns=[name for name in table if str(name).casefold() in of_modes])
     if shared_sheet:
         sheet = sheet_rows.match_samples(sheet, table["sample"], []).dropna(axis=1, how="all")
     options = {name: value for name, value in settings.given().items() if name in CohortSettings.model_fields}
@@ -81,6 +88,10 @@ def read_rows(
     )
 
 
+def time_columns(sheet: pd.DataFrame) -> list[str]:
+    return [name for name in sheet if TIME_COLUMN.fullmatch(str(name)) and sheet[name].nunique() > 1]
+
+
 def _groups(cohort: Cohort) -> pd.DataFrame:
     groups = pd.DataFrame({"patient": cohort.patients})
     if outcome := cohort.outcome:
@@ -95,7 +106,7 @@ def _with_own_baseline(values: pd.DataFrame, table: pd.DataFrame) -> pd.DataFram
     for name in ("share", "density"):
         if len(of_types := whole.filter(regex=f"^{name}_").columns):
             own = whole[of_types].stack().reindex(zip(samples, f"{name}_" + compartments, strict=True))
-            values[name] = own.set_axis(values.index).combine_first(values.get(name, own.iloc[:0]))
+            values = values.assign(**{name: np.where(own.isna(), values.get(name, np.nan), own)})
     return values
 
 

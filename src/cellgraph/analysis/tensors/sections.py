@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from cellgraph.analysis.tensors import figures
-from cellgraph.analysis.tensors.datasets import TIME_COLUMN, Dataset
+from cellgraph.analysis.tensors.datasets import Dataset
 from cellgraph.analysis.tensors.result import Factorisation
+from cellgraph.analysis.tensors.rows import TIME_COLUMN
 from cellgraph.core import listed
 from cellgraph.features import describe
 from cellgraph.report import Block, Figure, Section, Table, Text
@@ -42,7 +43,9 @@ def sections(result: Factorisation) -> list[Section]:
 
 def _scores(name: str, factor: pd.DataFrame, data: Dataset, separation: pd.DataFrame | None) -> list[Block]:
     figure = Figure(name, figures.scores(factor, data.groups.get("label")), f"A dot per {factor.index.name}.")
-    return [figure] if separation is None else [figure, Table(separation, SEPARATION)]
+    if separation is None:
+        return [figure]
+    return [figure, Table(separation.drop(columns=["p_value", "patients"]), SEPARATION)]
 
 
 def _features(result: Factorisation) -> Section:
