@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -104,9 +105,16 @@ def _checked_points(points: ArrayLike) -> NDArray[np.float64]:
 
 
 def _checked_types(cell_type: ArrayLike, count: int) -> pd.Categorical:
-    codes, values = pd.factorize(pd.Series(cell_type), use_na_sentinel=False)
+    column = (cell_type if isinstance(cell_type, pd.Series) else pd.Series(cell_type)).array
+    known = isinstance(column, pd.Categorical)
+    codes, values = (column.codes, column.categories) if known else pd.factorize(pd.Series(column))
     if len(codes) != count:
         raise InputError(f"There are {count} points but {len(codes)} cell types.")
-    names = [UNKNOWN if pd.isna(value) else str(value).strip() or UNKNOWN for value in values]
-    categories, merged = np.unique(np.array(names, dtype=object), return_inverse=True)
-    return pd.Categorical.from_codes(merged[codes], categories=categories)
+    # A blank has the code -1, and so the last name.
+    names = [*(str(value).strip() or UNKNOWN for value in values.tolist()), UNKNOWN]
+    codes, present = codes.astype(np.intp), np.zeros(len(names), bool)
+    present[codes] = True
+    categories = sorted(set(compress(names, present)))
+    places = {name: place for place, name in enumerate(categories)}
+    merged = np.array([places.get(name, 0) for name in names], np.min_scalar_type(-len(names)))
+    return pd.Categorical.from_codes(merged[codes], pd.Index(categories, object), validate=False)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from cellgraph import features, graphs, io
 from cellgraph.core import CellGraph, Tissue
+from cellgraph.features.neighbourhoods import Neighbourhoods, shared_type_values
 from cellgraph.pipeline.recipe import Recipe
 from cellgraph.pipeline.stored import OnDemand, StoredSample, cells_of_all
 from cellgraph.runner import Workshop, fingerprint
@@ -34,8 +35,6 @@ class MeasuredSample:
 
 def share_graph_values(samples: Sequence[StoredSample], recipe: Recipe) -> Recipe:
     """The recipe with the link radius and its like, the way of estimating, and the neighbourhoods fixed."""
-    from cellgraph.features.neighbourhoods import shared_type_values
-
     samples = sorted(samples, key=lambda sample: sample.name)
     graph_settings, feature_settings = (
         recipe.settings.stage(GraphSettings),
@@ -96,11 +95,14 @@ def describe_links(links: pd.DataFrame) -> Iterator[tuple[str, float]]:
 def _measure(recipe: Recipe, map_window: float | None, sample: StoredSample, folder: Path) -> None:
     tissue, sample_graphs = linked(sample, recipe)
     settings = recipe.settings.stage(FeatureSettings)
+    neighbourhoods = Neighbourhoods.from_study(recipe.type_values or {})
     tables: dict[str, list[pd.DataFrame]] = {}
     for name, graph in sample_graphs.items():
         assert graph.cells is not None
         measured = features.measure_tissue(graph, tissue, settings, study=recipe.type_values)
         places = graph.cells.to_frame().filter(["x", "y", "z", "cell_type"])
+        if neighbourhoods and graph.cells.types and "gland_cells" not in graph.cells.table:
+            places["neighbourhood"] = neighbourhoods.assign(graph.cells)
         counts = {"cells": len(graph), "edges": graph.edge_count, "isolated": np.sum(graph.degrees == 0)}
         if sample.source and len(graph) and "diameter" in graph.cells.table:
             counts["nucleus_diameter"] = graph.cells.table["diameter"].median()

@@ -62,6 +62,7 @@ def heat_map(
 def colour_bar(axes: Axes, mappable: ScalarMappable, label: str) -> None:
     bar = axes.figure.colorbar(mappable, ax=axes, shrink=0.7, aspect=22, pad=0.02)
     bar.set_label(label, fontsize=9)
+    bar.ax.tick_params(labelsize=8)
     bar.ax.spines[:].set_visible(False)
     bar.ax.locator_params(nbins=5)
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from cellgraph import analysis, io
-from cellgraph.core import ALL, counted
+from cellgraph.analysis.markers import MarkerTests, compare_markers
+from cellgraph.core import ALL, counted, listed
 from cellgraph.pipeline.recipe import Recipe
 from cellgraph.pipeline.stages import Measurements
 from cellgraph.runner import Workshop
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from cellgraph.analysis.correlation.result import Correlation
 
 MOST_COMPARTMENTS_APART = 3
+FEWEST_VALUES_TO_MATCH = 50
 ANSWER_KEYS = ("balanced_accuracy", "patient_balanced_accuracy", "confidence_interval", "p_value")
 
 
@@ -32,6 +34,7 @@ class Answers:
     evaluation: "analysis.Evaluation | None" = None
     comparison: "Comparison | None" = None
     correlation: "Correlation | None" = None
+    markers: MarkerTests | None = None
     parts: "dict[str, analysis.Evaluation]" = field(default_factory=dict)
 
     def summary(self) -> dict[str, Any]:
@@ -44,6 +47,7 @@ class Answers:
             "parts": {question: part.summary() for question, part in self.parts.items()},
             "comparison": self.comparison and self.comparison.summary(),
             "correlation": self.correlation and self.correlation.summary(),
+            "markers": self.markers and self.markers.summary(),
         }
 
     def save(self, folder: Path, recipe: Recipe) -> None:
@@ -51,6 +55,8 @@ class Answers:
             self.evaluation.save(folder, application="study", feature_settings=recipe.to_data())
         if self.comparison:
             self.comparison.save(folder)
+        if self.markers:
+            self.markers.save(folder)
 
 
 def check_columns(sheet: pd.DataFrame, settings: RunSettings) -> None:
@@ -70,6 +76,23 @@ def check_columns(sheet: pd.DataFrame, settings: RunSettings) -> None:
 
 
 def analyse(
+    measured: Measurements, sheet: pd.DataFrame, settings: RunSettings, workshop: Workshop
+) -> Answers:
+    _warn_of_copies(measured.features, workshop)
+    found = _between_samples(measured, sheet, settings, workshop)
+    if settings.rule == "markers":
+        found.markers = compare_markers(measured.features, found.cohort, settings.fdr)
+    return found
+
+
+def _warn_of_copies(table: pd.DataFrame, workshop: Workshop) -> None:
+    whole = table[table["compartment"] == ALL].drop_duplicates("sample").set_index("sample")
+    values = whole.select_dtypes("number").dropna(thresh=FEWEST_VALUES_TO_MATCH)
+    if len(copies := values.index[values.duplicated(keep=False)]):
+        workshop.warn(f"The samples {listed(copies)} each have an exact copy in the study. Check the sheet.")
+
+
+def _between_samples(
     measured: Measurements, sheet: pd.DataFrame, settings: RunSettings, workshop: Workshop
 ) -> Answers:
     table, classifying = measured.features, settings.stage(ClassifySettings)

@@ -35,7 +35,9 @@ def section(measured: Measurements, comparison: "Comparison") -> Section:
                 )
                 for row in ends.itertuples()
             }
-            caption = f"{column}: {feature.meaning}. Each cell is coloured by its own {feature.per_cell}; grey has none."
+            caption = (
+                f"{column}: {feature.meaning}. Cells are coloured by their {feature.per_cell}, grey if none."
+            )
             figures.append(
                 Figure(f"cells_{column}", _draw(panels, feature.per_cell, measured.recipe.unit), caption)
             )

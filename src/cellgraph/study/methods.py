@@ -62,8 +62,9 @@ def _graphs(measured: Measurements) -> list[str]:
         dict.fromkeys(family.name for name in table if (family := features.family_of(name))), 30
     )
     each_type = " and for each cell type" if (table["compartment"] != ALL).any() else ""
+    rule = f"{measured.recipe.settings.rule} rule" + (f" ({used})" if used else "")
     sentences = [
-        f"Cells were linked by the {measured.recipe.settings.rule} rule{f' ({used})' if used else ''} into cell graphs [2].",
+        f"Cells were linked by the {rule} into cell graphs [2].",
         f"The feature families {families} were measured for the whole tissue{each_type} [1].",
     ]
     if (table["estimated"] != "").any():

@@ -5,13 +5,18 @@ from pathlib import Path
 
 import pandas as pd
 
+from cellgraph.analysis.mixing import mixing_section
+from cellgraph.analysis.neighbourhoods import neighbourhood_section
 from cellgraph.pipeline.stages import Measurements
-from cellgraph.report import Section, Text, write_report
+from cellgraph.report import Section, write_report
 from cellgraph.runner import Workshop
 from cellgraph.settings.execution import ExecutionSettings
 from cellgraph.settings.study import RunSettings
-from cellgraph.study import explanation, methods, overview, pictures
+from cellgraph.study import compartments, explanation, methods, overview, pictures
 from cellgraph.study.answers import Answers
+
+# How well the model predicts and what else could explain that come first; its inner workings can wait.
+LEADING_MODEL_SECTIONS = 2
 
 
 def write_page(
@@ -23,7 +28,11 @@ def write_page(
     workshop: Workshop,
 ) -> None:
     samples = overview.sample_table(measured, found.cohort)
-    sections = [*_evidence(measured, found), *pictures.sections(measured, samples, workshop)]
+    sections = [
+        *_evidence(measured, found),
+        *_cell_types(measured, found),
+        *pictures.sections(measured, samples, workshop),
+    ]
     sections.append(overview.section(samples, measured, found.cohort))
     if found.correlation:
         sections += [
@@ -45,14 +54,24 @@ def write_page(
 
 
 def _evidence(measured: Measurements, found: Answers) -> list[Section]:
-    sections = found.evaluation.sections() if found.evaluation else []
+    model = found.evaluation.sections() if found.evaluation else []
+    sections = model[:LEADING_MODEL_SECTIONS]
     if found.comparison:
-        sections += found.comparison.sections()
-        sections.append(explanation.section(measured, found.comparison))
-    for question, part in found.parts.items():
-        blocks = [block for section in part.sections(brief=True) for block in section.blocks]
-        sections.append(Section(question, [Text(part.answer), *blocks]))
-    return sections
+        sections += [*found.comparison.sections(), explanation.section(measured, found.comparison)]
+    if found.markers:
+        sections.append(found.markers.section())
+    return [*sections, compartments.section(found.parts), *model[LEADING_MODEL_SECTIONS:]]
+
+
+def _cell_types(measured: Measurements, found: Answers) -> list[Section]:
+    table, type_values = measured.features, measured.recipe.type_values or {}
+    stored = {sample.stored.name: sample.stored for sample in measured.samples}
+    return [
+        mixing_section(table, type_values.get("types", ()), found.cohort, found.comparison),
+        neighbourhood_section(
+            table, type_values, found.cohort, found.comparison, lambda name: stored[name].cells()
+        ),
+    ]
 
 
 def _facts(measured: Measurements, found: Answers) -> dict[str, object]:

@@ -58,6 +58,6 @@ def _write_gland(folder: Path, seed: int, gland: tuple[str, int]) -> list[dict[s
         file = f"tiles/{name}_r{tile.row}_c{tile.col}.ome.tif"
         io.write_image(folder / file, tile.pixels, like=image)
         rows.append(
-            {"file": file, "sample": name, "row": tile.row, "col": tile.col, "label": label, "animal": name}
+            {"file": file, "sample": name, "row": tile.row, "col": tile.col, "label": label, "patient": name}
         )
     return rows

@@ -96,7 +96,8 @@ def simulate_gland(
 
 def _draw_traits(random: np.random.Generator, cells: int, dose: float) -> _Traits:
     # Each gland has its own maturity, which mimics the treatment, and each trait varies on top of that.
-    buds, clefts, inner, outer, order = dose + random.normal(0, 0.27) + random.normal(0, 0.25, 5)
+    response = dose * np.array([1, 1, 0.5, 0.5, 1])
+    buds, clefts, inner, outer, order = response + random.normal(0, 0.33) + random.normal(0, 0.3, 5)
     return _Traits(
         cells=round(cells * random.lognormal(0, 0.09)),
         buds=int(np.clip(round(6.4 - 1.2 * buds + random.normal(0, 0.5)), 3, 9)),
