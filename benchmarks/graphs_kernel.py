@@ -3,7 +3,7 @@
 Each graph's features depend on that graph alone, so they are computed once. Scaling, and the choice among
 support vector machines and a forest, happen inside each training fold.
 
-    python benchmarks/graphs_kernel.py [SET ...]
+    python -m benchmarks.graphs_kernel [SET ...]
 """
 
 import sys
@@ -12,13 +12,13 @@ import zipfile
 
 import numpy as np
 import pandas as pd
-from common import data_folder
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from benchmarks.common import data_folder
 from cellgraph.core.graph import CellGraph, Rule, symmetric_adjacency
 from cellgraph.features import GraphFeatures
 

@@ -1,7 +1,7 @@
 """Edge rules, pair enrichment and tessellation statistics beside squidpy and HistomicsTK, on the spleen.
 
 pip install squidpy && pip install --no-deps histomicstk
-python benchmarks/graphs_speed.py [CELLS ...]
+python -m benchmarks.graphs_speed [CELLS ...]
 """
 
 import importlib.util
@@ -11,9 +11,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import best_seconds, data_folder, print_ratio
 
 import cellgraph as cg
+from benchmarks.common import best_seconds, data_folder, print_ratio
 from cellgraph.features.mixing import type_mixing
 
 RADIUS = 15
@@ -47,7 +47,8 @@ def beside_squidpy(points, types):
         return
     graph, results = cg.radius_graph(cg.Cells(points, cell_type=types), RADIUS), []
     options = {"n_perms": 1000, "seed": 0, "copy": True, "show_progress_bar": False}
-    peer = best_seconds(lambda: results.append(sq.gr.nhood_enrichment(sq_data, "type", **options)), 2)
+    sq.gr.nhood_enrichment(sq_data, "type", **options | {"n_perms": 2})  # It compiles at its first call.
+    peer = best_seconds(lambda: results.append(sq.gr.nhood_enrichment(sq_data, "type", **options)), 1)
     print_ratio(f"Pair enrichment, {size}", best_seconds(lambda: type_mixing(graph)), peer, "squidpy")
     exact, permuted = type_mixing(graph).z_score, results[0][0][np.triu_indices(len(set(types)))]
     gap = np.abs(exact - permuted) / np.maximum(np.abs(exact), 1)
@@ -69,7 +70,7 @@ if __name__ == "__main__":
     squidpy, histomicstk = map(importlib.util.find_spec, ("squidpy", "histomicstk"))
     if not (squidpy and histomicstk):
         print("Skipped what needs a missing peer: pip install squidpy && pip install --no-deps histomicstk")
-    for count in map(int, sys.argv[1:] or (2_000, 100_000, 1_000_000)):
+    for count in map(int, sys.argv[1:] or (100_000, 1_000_000)):
         points, types = spleen(count)
         if squidpy:
             beside_squidpy(points, types)

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow.csv
 import pyarrow.parquet
-from common import best_seconds, data_folder, print_ratio
 
+from benchmarks.common import best_seconds, data_folder, print_ratio
 from cellgraph import io
 
 CELLS = 1_000_000

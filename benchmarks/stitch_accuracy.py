@@ -8,9 +8,9 @@ import sys
 import imagecodecs
 import numpy as np
 import pandas as pd
-from common import data_folder
 from scipy import ndimage
 
+from benchmarks.common import data_folder
 from cellgraph import Image
 from cellgraph.imaging.stitching import stitch_tiles
 from cellgraph.imaging.stitching.matching import overlap

@@ -1,3 +1,5 @@
+from .acini import grade_acini as grade_acini
+from .acini import measure_acini as measure_acini
 from .analysis import classify as classify
 from .analysis import compare as compare
 from .analysis import correlate as correlate

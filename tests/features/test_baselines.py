@@ -89,7 +89,11 @@ def test_texture_ignores_gain_and_offset_and_a_flat_image_has_none():
 def test_tessellation_is_scipys(ndim):
     points = np.random.default_rng(0).random((150, ndim)) * 50
     values = cg.measure(cg.radius_graph(cg.Cells(points), 8), families="tessellation")
-    apart, corners = squareform(pdist(points)), points[Delaunay(points).simplices]
+    apart, found = squareform(pdist(points)), Delaunay(points)
+    corners = points[found.simplices]
+    spans = corners[:, 1:] - corners[:, :1]
+    centres = corners[:, 0] + np.linalg.solve(2 * spans, (spans**2).sum(axis=2, keepdims=True))[..., 0]
+    corners = corners[found.find_simplex(centres) >= 0]
     expected = {
         "tree_edge": sparse.csgraph.minimum_spanning_tree(apart).data,
         "delaunay_area": abs(np.linalg.det(corners[:, 1:] - corners[:, :1])) / (2 if ndim == 2 else 6),

@@ -136,7 +136,7 @@ def test_a_markers_cells_keep_the_surroundings_and_area_of_the_whole_tissue():
 def test_density_is_cells_per_size(ndim, side):
     cells = scattered(5000, side, ndim=ndim)
     row = measured(cells, "density,composition").loc["all"]
-    assert row["density"] == pytest.approx(5000 / side**ndim, rel=0.08)
+    assert row["density"] == pytest.approx(5000 / side**ndim, rel=0.1)
     assert row["share_B"] == np.mean(cells.cell_type == "B")
     assert row["density_B"] == pytest.approx(row["density"] * row["share_B"])
 

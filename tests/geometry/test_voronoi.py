@@ -36,3 +36,12 @@ def test_nearest_points_are_scipys(limit):
     expected, expected_rows = KDTree(points).query(queries, 5, distance_upper_bound=limit)
     assert distances == approx(np.minimum(expected, limit))
     assert (rows == np.where(np.isinf(expected), -1, expected_rows)).all()
+
+
+def test_many_queries_with_ties_follow_the_coordinates_then_the_kinds():
+    rng = np.random.default_rng(0)
+    points, kinds = rng.integers(0, 12, (300, 2)), rng.integers(0, 3, 300)
+    points[:60] = 5
+    order, queries = np.lexsort([kinds, *points.T[::-1]]), rng.integers(0, 30, (9000, 2)) / 2
+    nearest = np.argsort(((queries[:, None] - points[order]) ** 2).sum(axis=2), axis=1, kind="stable")
+    assert np.array_equal(PointTree(points, kinds).query(queries, 7)[1], order[nearest[:, :7]])

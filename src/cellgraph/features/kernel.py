@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import networkx as nx
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
@@ -20,10 +21,10 @@ class GraphFeatures(TransformerMixin, BaseEstimator):
     """Turns cell graphs or networkx graphs, with or without coordinates and node labels, into features.
 
     The columns are those of `measure` and, for labelled nodes, each label's count and share and the number
-    of edges between each two labels. Fitting learns only which columns the training graphs define.
+    of edges between each two labels. The labels are the node attribute `node_label` or else `cell_type`;
+    None leaves them out. Fitting learns only which columns the training graphs define.
     Undefined values become `fill`; give NaN to impute them in a later step instead.
 
-    >>> import networkx as nx
     >>> from sklearn.pipeline import make_pipeline
     >>> from sklearn.preprocessing import StandardScaler
     >>> from sklearn.svm import SVC
@@ -34,10 +35,10 @@ class GraphFeatures(TransformerMixin, BaseEstimator):
     """
 
     def __init__(
-        self, families: Sequence[str] | None = None, *, labels: bool = True, fill: float = 0.0
+        self, families: Sequence[str] | None = None, *, node_label: str | None = "label", fill: float = 0.0
     ) -> None:
         self.families = families
-        self.labels = labels
+        self.node_label = node_label
         self.fill = fill
 
     def fit(self, graphs: Iterable[Any], y: object = None) -> GraphFeatures:
@@ -58,9 +59,12 @@ class GraphFeatures(TransformerMixin, BaseEstimator):
         return np.array(self.columns_, dtype=object)
 
     def _features(self, graph: Any) -> dict[str, float]:
+        if isinstance(graph, nx.Graph) and (labels := nx.get_node_attributes(graph, self.node_label)):
+            graph = graph.copy()
+            nx.set_node_attributes(graph, labels, "cell_type")
         sample = whole_sample(graph, FeatureSettings())
         values = measure(sample.whole, families=self.families).dropna().to_dict()
-        if self.labels and sample.has("types") and len(sample):
+        if self.node_label and sample.has("types") and len(sample):
             for name, count in type_counts(sample).items():
                 values |= {f"label_count_{name}": count, f"label_share_{name}": count / len(sample)}
             codes, names = type_codes(sample)

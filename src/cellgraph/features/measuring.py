@@ -132,6 +132,7 @@ def _compartments(sample: Subject, names: Sequence[str] | None = None) -> dict[s
 
 
 def _cell_table(subject: Subject, names: Sequence[str]) -> pd.DataFrame:
+    names = [names] if isinstance(names, str) else names
     known = [*CELL_VALUES, *(value.name for value in FURTHER_PER_CELL)]
     for name in sorted(set(names) - set(known)):
         raise InputError(f"There is no per-cell value '{name}'. {nearest_name(name, known)}")

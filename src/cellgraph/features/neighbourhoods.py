@@ -14,7 +14,7 @@ from cellgraph.core import Cells, InputError
 from cellgraph.features.declare import Family, Feature, Subject
 from cellgraph.geometry.clusters import cluster_centres, nearest_centre
 from cellgraph.geometry.nearest import PointTree
-from cellgraph.graphs.knn import coordinate_ranks
+from cellgraph.graphs.knn import cell_tree
 from cellgraph.settings.families import FamilySettings
 
 _CELLS_FITTED = 30_000
@@ -41,7 +41,7 @@ class Neighbourhoods:
 
     def assign(self, cells: Cells, rows: NDArray | None = None) -> NDArray[np.intp]:
         """The neighbourhood of each cell, or of those in `rows`. A type that the study lacked counts for none."""
-        tree, numbers = PointTree(cells.points, coordinate_ranks(cells)), np.zeros(len(cells), np.intp)
+        tree, numbers = cell_tree(cells), np.zeros(len(cells), np.intp)
         asked = cells.order if rows is None else rows
         for first in range(0, len(asked), _CELLS_AT_ONCE):
             some = asked[first : first + _CELLS_AT_ONCE]
@@ -61,9 +61,7 @@ def find_neighbourhoods(
     for cells in samples:
         if cells.types:
             rows = cells.order[np.linspace(0, len(cells) - 1, min(each, len(cells))).astype(int)]
-            parts.append(
-                _shares_around(cells, PointTree(cells.points, coordinate_ranks(cells)), rows, window)
-            )
+            parts.append(_shares_around(cells, cell_tree(cells), rows, window))
     if not parts:
         raise InputError("Neighbourhoods need cell types. Give the cells a cell_type column.")
     shares = pd.concat(parts).fillna(0).sort_index(axis=1)

@@ -40,15 +40,22 @@ def _inside(sample: Subject) -> NDArray:
     return interior(sample, RADII)
 
 
+def _upright(points: NDArray) -> NDArray:
+    """The points along their own principal axes, so that how the specimen lies does not choose the windows."""
+    centred = points - points.mean(axis=0)
+    turned = centred @ np.linalg.eigh(centred.T @ centred)[1]
+    return turned * np.where((turned * turned * turned).sum(axis=0) < 0, -1, 1)
+
+
 def _windows(subject: Subject) -> list[list[int]]:
     """The network's cells in discs around cells that are spread evenly over the interior."""
     graph, reach = subject.once(network), RADII * subject.radius * SLACK
-    tree = KDTree(graph.points)
+    tree = KDTree(_upright(graph.points), leafsize=1)
     centres = tree.indices[subject.sample.once(_inside)[graph.rows[tree.indices]]]
     typical = 1 + RADII**subject.cells.ndim * len(graph.neighbours) / len(graph)
     count = min(len(centres), int(np.clip(COVER * len(graph) / typical, FEWEST_WINDOWS, MOST_WINDOWS)))
     chosen = centres[((np.arange(count) + 0.5) * len(centres) / max(count, 1)).astype(np.intp)]
-    return list(tree.query_ball_point(graph.points[chosen], reach, return_sorted=True))
+    return list(tree.query_ball_point(tree.data[chosen], reach, return_sorted=True))
 
 
 def _by_window(union: Network, place: NDArray, bounds: NDArray, codes: NDArray) -> NDArray:

@@ -1,32 +1,36 @@
-"""The k nearest points, with ties settled by a stated rank."""
+"""The k nearest points, with ties settled by their coordinates."""
 
+from concurrent.futures import ThreadPoolExecutor
+
+import numba
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-_LEAF = 16
+_LEAF = 24
 # A midpoint split halves a side, and a float64 side can be halved about 2,100 times.
 _DEEPEST = 3 * 2_100 + 64
+_QUERIES_AT_ONCE = 2**13
+# A search first tries this multiple of the last one's squared reach, which spares it most insertions.
+_GUESS = 1.7
 
 
 class PointTree:
-    """A k-d tree. Of two points equally far away, the one of lower `rank` is nearer; by default, the earlier.
+    """A k-d tree. Of points equally far away, the first by x, y, z, then `kinds`, then row is the nearest.
 
-    scipy's tree settles ties by its own layout, and takes twice as long on a million cells.
+    scipy's tree settles ties by its own layout, so its result would follow the order of the rows.
 
-    >>> PointTree(np.array([[0, 0], [1, 0], [2, 0]])).neighbours(1)[1].tolist()
-    [[1], [0], [1]]
+    >>> PointTree(np.array([[2, 0], [1, 0], [0, 0]])).neighbours(1)[1].tolist()
+    [[1], [2], [1]]
     """
 
-    def __init__(self, points: NDArray, rank: NDArray | None = None) -> None:
+    def __init__(self, points: NDArray, kinds: NDArray | None = None) -> None:
         size = len(points)
-        self._xyz = _in_3d(points)
-        self._rows = np.arange(size, dtype=np.int32)
-        self._nodes = np.empty((2 * size + 1, 4), np.int32)
+        self._rows = (np.arange(size) if kinds is None else np.argsort(kinds, kind="stable")).astype(np.int32)
+        self._xyz = _in_3d(points if kinds is None else points[self._rows])
+        self._nodes = np.empty((2 * size + 1, 3), np.int32)
         self._boxes = np.empty((2 * size + 1, 6))
-        rank = self._rows.copy() if rank is None else rank.astype(np.int32)
-        _build(self._xyz, self._rows, rank, self._nodes, self._boxes)
-        self._rank = rank[self._rows]
+        _build(self._xyz, self._rows, self._nodes, self._boxes, np.empty((size, 4)))
 
     def neighbours(self, k: int) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
         """The distances to each point's k nearest other points, nearest first, and their rows."""
@@ -41,13 +45,23 @@ class PointTree:
     def _query(
         self, queries: NDArray, places: NDArray, k: int, limit: float, *, own: bool
     ) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
-        squares = np.full((len(queries), k), float(limit) ** 2)
-        rows = np.full((len(queries), k), -1, np.int32)
-        if len(self._rows):
-            tree = (self._xyz, self._rows, self._rank, self._nodes, self._boxes)
-            scratch = (np.empty(k, np.int32), np.empty(_DEEPEST, np.int32), np.empty(_DEEPEST))
-            _query(*tree, queries, places, own, squares, rows, *scratch)
-        return np.sqrt(squares, out=squares), rows
+        if not len(self._rows):
+            return np.full((len(queries), k), float(limit)), np.full((len(queries), k), -1, np.int32)
+        found = np.empty((len(queries), k)), np.empty((len(queries), k), np.int32)
+        tree = (self._xyz, self._rows, self._nodes, self._boxes)
+
+        def search(first: int) -> None:
+            last = min(first + _QUERIES_AT_ONCE, len(queries))
+            sizes = (k, _DEEPEST, max(_LEAF, k + 1))
+            scratch = [np.empty(size, kind) for size in sizes for kind in (np.int32, np.float64)]
+            _query(*tree, queries, places, first, last, own, float(limit) ** 2, *found, *scratch)
+
+        if len(queries) <= _QUERIES_AT_ONCE:
+            search(0)
+            return found
+        with ThreadPoolExecutor(numba.get_num_threads()) as pool:
+            list(pool.map(search, range(0, len(queries), _QUERIES_AT_ONCE)))
+        return found
 
 
 def _in_3d(points: NDArray) -> NDArray[np.float64]:
@@ -57,35 +71,38 @@ def _in_3d(points: NDArray) -> NDArray[np.float64]:
 
 
 @njit(cache=True, nogil=True)
-def _build(xyz: NDArray, rows: NDArray, rank: NDArray, nodes: NDArray, boxes: NDArray) -> None:
-    """Split at the middle of the longest side. A node is its start, stop, first child and least rank."""
+def _build(xyz: NDArray, rows: NDArray, nodes: NDArray, boxes: NDArray, aside: NDArray) -> None:
+    """Split at the middle of the longest side. A node is its start, stop and first child, or 0 for a leaf.
+
+    Coinciding points keep their order, and share a leaf however many they are.
+    """
     nodes[0, 0], nodes[0, 1] = 0, len(rows)
     node, count = 0, 1 if len(rows) else 0
     while node < count:
-        start, stop = nodes[node, 0], nodes[node, 1]
+        start, stop = np.uint32(nodes[node, 0]), np.uint32(nodes[node, 1])
         x0 = y0 = z0 = np.inf
         x1 = y1 = z1 = -np.inf
-        for i in range(np.uint32(start), np.uint32(stop)):
+        for i in range(start, stop):
             x0, y0, z0 = min(x0, xyz[i, 0]), min(y0, xyz[i, 1]), min(z0, xyz[i, 2])
             x1, y1, z1 = max(x1, xyz[i, 0]), max(y1, xyz[i, 1]), max(z1, xyz[i, 2])
         box = boxes[node]
         box[0], box[1], box[2], box[3], box[4], box[5] = x0, y0, z0, x1, y1, z1
-        longest = max(x1 - x0, y1 - y0, z1 - z0)
-        nodes[node, 2], nodes[node, 3] = 0, -1
-        if longest == 0:  # Only coinciding points tie in bulk, so only they need their least rank.
-            nodes[node, 3] = len(rows)
-            for i in range(start, stop):
-                nodes[node, 3] = min(nodes[node, 3], rank[rows[i]])
-        if stop - start > _LEAF:
+        longest, nodes[node, 2] = max(x1 - x0, y1 - y0, z1 - z0), 0
+        if stop - start > _LEAF and longest > 0:
             axis = 0 if x1 - x0 == longest else 1 if y1 - y0 == longest else 2
-            middle, split = box[axis] + longest / 2, np.uint32(start)
-            for i in range(np.uint32(start), np.uint32(stop)):
+            # Between two adjacent floats the middle rounds to one of them.
+            middle = box[axis] + longest / 2
+            middle, cut, moved = middle if middle > box[axis] else box[axis + 3], start, np.uint32(0)
+            for i in range(start, stop):
                 below = xyz[i, axis] < middle
                 for c in range(3):
-                    xyz[i, c], xyz[split, c] = xyz[split, c], xyz[i, c]
-                rows[i], rows[split] = rows[split], rows[i]
-                split = np.uint32(split + below)
-            cut = split if start < split < stop else (start + stop) // 2
+                    xyz[cut, c] = aside[moved, c] = xyz[i, c]
+                rows[cut] = aside[moved, 3] = rows[i]
+                cut, moved = np.uint32(cut + below), np.uint32(moved + (not below))
+            for i in range(moved):
+                for c in range(3):
+                    xyz[cut + i, c] = aside[i, c]
+                rows[cut + i] = aside[i, 3]
             nodes[node, 2] = count
             nodes[count, 0], nodes[count, 1], nodes[count + 1, 0], nodes[count + 1, 1] = start, cut, cut, stop
             count += 2
@@ -93,56 +110,89 @@ def _build(xyz: NDArray, rows: NDArray, rank: NDArray, nodes: NDArray, boxes: ND
 
 
 @njit(cache=True, nogil=True)
+def _gap(boxes: NDArray, node: int, x: float, y: float, z: float) -> float:
+    """The squared distance from a point to a node's box."""
+    dx = x - min(max(x, boxes[node, 0]), boxes[node, 3])
+    dy = y - min(max(y, boxes[node, 1]), boxes[node, 4])
+    dz = z - min(max(z, boxes[node, 2]), boxes[node, 5])
+    return dx**2 + dy**2 + dz**2
+
+
+@njit(cache=True, nogil=True)
+def _precedes(xyz: NDArray, a: int, b: int) -> bool:
+    """Whether a wins a tie with b, which is -1 in an empty slot."""
+    if b < 0:
+        return True
+    for c in range(3):
+        if xyz[a, c] != xyz[b, c]:
+            return xyz[a, c] < xyz[b, c]
+    return a < b
+
+
+@njit(cache=True, nogil=True)
 def _query(
     xyz: NDArray,
     rows: NDArray,
-    rank: NDArray,
     nodes: NDArray,
     boxes: NDArray,
     queries: NDArray,
     places: NDArray,
+    first: int,
+    last: int,
     own: bool,
-    squares: NDArray,
+    limit: float,
+    distances: NDArray,
     found: NDArray,
-    ranks: NDArray,
+    best: NDArray,
+    squares: NDArray,
     stack: NDArray,
     gaps: NDArray,
+    near: NDArray,
+    apart: NDArray,
 ) -> None:
-    last = len(ranks) - 1
-    for q in range(len(queries)):
-        x, y, z, out = queries[q, 0], queries[q, 1], queries[q, 2], np.uint32(places[q])
-        for slot in range(last + 1):
-            ranks[slot] = len(rows)
-        worst = squares[out, last]
+    k, q, guess = len(best), first, limit
+    while q < last:
+        x, y, z = queries[q, 0], queries[q, 1], queries[q, 2]
+        for slot in range(k):
+            squares[slot], best[slot] = guess, -1
+        worst, filled, itself = guess, 0, q if own else -1
         stack[0], gaps[0], depth = 0, 0.0, 1
         while depth:
             depth -= 1
-            node = np.uint32(stack[depth])
-            if gaps[depth] > worst or (gaps[depth] == worst and nodes[node, 3] > ranks[last]):
+            node, gap = np.uint32(stack[np.uint32(depth)]), gaps[np.uint32(depth)]
+            while gap <= worst and nodes[node, 2]:
+                a = np.uint32(nodes[node, 2])
+                b = np.uint32(a + 1)
+                to_a, to_b = _gap(boxes, a, x, y, z), _gap(boxes, b, x, y, z)
+                swap = to_b < to_a
+                node, gap = np.uint32(a + swap), min(to_a, to_b)
+                stack[np.uint32(depth)], gaps[np.uint32(depth)] = b - swap, max(to_a, to_b)
+                depth += max(to_a, to_b) <= worst
+            if gap > worst:
                 continue
-            if nodes[node, 2]:
-                for side in range(2):
-                    child = np.uint32(nodes[node, 2] + side)
-                    dx = max(boxes[child, 0] - x, x - boxes[child, 3], 0.0)
-                    dy = max(boxes[child, 1] - y, y - boxes[child, 4], 0.0)
-                    dz = max(boxes[child, 2] - z, z - boxes[child, 5], 0.0)
-                    stack[depth + side], gaps[depth + side] = child, dx * dx + dy * dy + dz * dz
-                if gaps[depth] <= gaps[depth + 1]:
-                    stack[depth], stack[depth + 1] = stack[depth + 1], stack[depth]
-                    gaps[depth], gaps[depth + 1] = gaps[depth + 1], gaps[depth]
-                depth += 2
-                continue
-            for i in range(np.uint32(nodes[node, 0]), np.uint32(nodes[node, 1])):
+            start, stop, count = nodes[node, 0], nodes[node, 1], np.uint32(0)
+            # A longer leaf holds coinciding points, of which only the first can be among the nearest.
+            for i in range(np.uint32(start), np.uint32(min(stop, start + len(near)))):
                 square = (xyz[i, 0] - x) ** 2 + (xyz[i, 1] - y) ** 2 + (xyz[i, 2] - z) ** 2
-                if square > worst or (own and i == q) or (square == worst and rank[i] > ranks[last]):
+                near[count], apart[count] = i, square
+                count = np.uint32(count + ((square <= worst) & (i != itself)))
+            for j in range(count):
+                point, square = near[j], apart[j]
+                if square > worst or (square == worst and not _precedes(xyz, point, best[k - 1])):
                     continue
-                slot = last
-                while slot and (
-                    squares[out, slot - 1] > square
-                    or (squares[out, slot - 1] == square and ranks[slot - 1] > rank[i])
-                ):
-                    squares[out, slot], found[out, slot] = squares[out, slot - 1], found[out, slot - 1]
-                    ranks[slot] = ranks[slot - 1]
+                slot = min(filled, k - 1)
+                while slot and squares[np.uint32(slot - 1)] >= square:
+                    before = np.uint32(slot - 1)
+                    if squares[before] == square and not _precedes(xyz, point, best[before]):
+                        break
+                    squares[np.uint32(slot)], best[np.uint32(slot)] = squares[before], best[before]
                     slot -= 1
-                squares[out, slot], found[out, slot], ranks[slot] = square, rows[i], rank[i]
-                worst = squares[out, last]
+                squares[np.uint32(slot)], best[np.uint32(slot)] = square, point
+                worst, filled = squares[np.uint32(k - 1)], filled + 1
+        if filled < k and guess < limit:
+            guess = limit
+            continue
+        for slot in range(k):
+            distances[places[q], slot] = np.sqrt(squares[slot])
+            found[places[q], slot] = rows[best[slot]] if best[slot] >= 0 else -1
+        q, guess = q + 1, min(_GUESS * worst, limit)

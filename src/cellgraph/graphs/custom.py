@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike, NDArray
 from cellgraph.core.cells import Cells
 from cellgraph.core.errors import InputError
 from cellgraph.core.graph import CellGraph, Rule
-from cellgraph.graphs.knn import coordinate_ranks
 from cellgraph.graphs.limits import require_cells
 from cellgraph.graphs.radius import radius_graph
 
@@ -46,7 +45,9 @@ def custom_graph(cells: Cells, link: EdgeFunction, radius: float | str | None = 
 def ordered_edges(graph: CellGraph) -> NDArray:
     """Each edge once, with its ends and the edges in coordinate order, whatever the order of the rows."""
     assert graph.cells is not None
-    ends = np.sort(coordinate_ranks(graph.cells)[graph.edges], axis=1).astype(np.int64)
+    ranks = np.empty(len(graph), np.int64)
+    ranks[graph.cells.order] = np.arange(len(graph))
+    ends = np.sort(ranks[graph.edges], axis=1)
     keys = np.sort(ends[:, 0] << 32 | ends[:, 1])
     return graph.cells.order[np.column_stack([keys >> 32, keys & 0xFFFFFFFF])]
 

@@ -29,14 +29,12 @@ def knn_graph(cells: Cells, k: int = 6, *, mutual: bool = False) -> CellGraph:
     if size < 2:
         return CellGraph.from_edges(cells, np.empty((0, 2)), rule)
     refuse_dense(cells, size * k / 2, f"k = {k}", "Give a smaller k.")
-    nearest = np.sort(PointTree(cells.points, coordinate_ranks(cells)).neighbours(k)[1], axis=1)
+    nearest = np.sort(cell_tree(cells).neighbours(k)[1], axis=1)
     starts = np.arange(0, size * k + 1, k, dtype=np.int32)
     directed = sparse.csr_array((np.ones(size * k, np.float32), nearest.ravel(), starts), shape=(size, size))
     return CellGraph(directed.minimum(directed.T) if mutual else directed.maximum(directed.T), rule, cells)
 
 
-def coordinate_ranks(cells: Cells) -> np.ndarray:
-    """Each cell's place in the order by coordinates."""
-    ranks = np.empty(len(cells), np.int32)
-    ranks[cells.order] = np.arange(len(cells))
-    return ranks
+def cell_tree(cells: Cells) -> PointTree:
+    """The tree whose ties follow `cells.order`."""
+    return PointTree(cells.points, None if cells.cell_type is None else cells.cell_type.codes)

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from cellgraph.core import Image
-from cellgraph.imaging.basins import components, drop_specks, fill_holes, flood, label_sums
+from cellgraph.imaging.basins import drop_specks, fill_holes, flood, label_sums
 from cellgraph.imaging.contours import chan_vese
 from cellgraph.imaging.fields import coarsest_level, is_large, level_scale, read_shrunk
 from cellgraph.imaging.filters import Floats, block_size, distance_inside, enlarge, shrink, smooth
@@ -19,6 +20,8 @@ FINEST_DETAIL = 1 / 12
 SHADING = 5.0
 LARGEST_CELL = 12.0
 SMALLEST_PATCH = 3.0
+FAINTEST_EDGE = 0.1
+"""As a share of the contrast between the two sides."""
 
 
 def marker_mask(image: Image, channel: int, centres: NDArray, diameter: float) -> NDArray[np.bool_]:
@@ -74,12 +77,14 @@ def _levelled(marker: Floats, across: NDArray, noise: float) -> Floats | None:
         span = np.maximum(high - low, max(0.25 * contrast, 6 * noise, 1e-30))
         levelled = (marker - enlarge(low, blocks, marker.shape)) / enlarge(span, blocks, marker.shape)
         bright = levelled > 0.5
-    # Noise splits into two classes as well, and so does shading, but only a stain has edges.
-    edges = np.abs(levelled - smooth(levelled, np.maximum(across / 2, 2)))
-    rim = bright[..., 1:] != bright[..., :-1]
-    near = smooth(edges, 1.5)[..., 1:][rim]
-    has_edges = near.size and near.mean() > 0.06
-    return levelled if contrast > 3.5 * noise and has_edges else None
+    if contrast < 3.5 * noise:
+        return None
+    # Shading splits into two classes as well, but only a stain changes within a few cells of the border.
+    shading = smooth(shrink(levelled, blocks), 2 * across / blocks)
+    detail = shrink(np.square(levelled - enlarge(shading, blocks, marker.shape)), blocks)
+    border = np.abs(smooth(shrink(bright, blocks), 0.5) - 0.5) < 0.45
+    has_edges = border.any() and detail[border].mean() > FAINTEST_EDGE**2 + 2 * (noise / contrast) ** 2
+    return levelled if has_edges else None
 
 
 def _local_mean(values: Floats, where: NDArray, blocks: Sequence[int], sigma: NDArray) -> Floats:
@@ -97,33 +102,36 @@ def _cell_insides(
 ) -> NDArray[np.bool_]:
     """The dark spaces that are cells, and not clefts or the outside.
 
-    Closing the mask would fill clefts, which are no wider than cells. Instead a space counts if it is
-    small and closed, or if it is a compact chamber that holds a nucleus and leaks only through gaps.
+    Closing the mask would fill clefts, which are no wider than cells. Instead the dark is cut into chambers
+    at its narrow places. Large and long chambers are outside, and so in turn is each one that is wide open
+    to the outside, or open at all and without a nucleus.
     """
     largest = LARGEST_CELL ** (dark.ndim / 2) * nucleus
-    spaces = components(dark)
-    is_closed = label_sums(spaces) < largest
-    is_closed[0] = False
-    closed = is_closed.take(spaces)
-    dark = dark & ~closed
-    depth = distance_inside(dark, spacing, limit=2.0)
-    chambers = flood(smooth(depth, 0.05 / np.array(spacing)), dark, neck=0.8)
+    spaces = drop_specks(dark, largest)
+    depth = distance_inside(spaces, spacing, limit=2.0)
+    chambers = flood(smooth(depth, 0.05 / np.array(spacing)), spaces, neck=0.8)
     sizes = label_sums(chambers)
-    walled, leaking = np.zeros((2, len(sizes)))
-    for axis in range(dark.ndim):
-        first, second = np.moveaxis(chambers, axis, 0)[:-1], np.moveaxis(chambers, axis, 0)[1:]
-        differ = first != second
-        for own, other in ((first[differ], second[differ]), (second[differ], first[differ])):
-            walled += np.bincount(own[other == 0], minlength=len(sizes)) / spacing[axis]
-            leaking += np.bincount(own[other > 0], minlength=len(sizes)) / spacing[axis]
     # A ball's mean depth is its radius over (dimensions + 1); a long chamber holds far more than such a ball.
     radii = (dark.ndim + 1) * label_sums(chambers, depth) / np.maximum(sizes, 1)
-    is_cell = (sizes < np.minimum(largest, 1.8 * nucleus * (2 * radii) ** dark.ndim)) & (
-        leaking < 0.25 * walled
-    )
-    is_cell &= np.bincount(chambers[nuclei], minlength=len(sizes)) > 0
-    is_cell[0] = False
-    return closed | is_cell.take(chambers)
+    outside = sizes > np.minimum(largest, 3 * nucleus * (2 * radii) ** dark.ndim)
+    contacts = _contacts(chambers, spacing)
+    walled = contacts @ (np.arange(len(sizes)) == 0)
+    tolerated = 0.25 * walled * (np.bincount(chambers[nuclei], minlength=len(sizes)) > 0)
+    tolerated[0] = np.inf
+    while (opened := ~outside & (contacts @ outside > tolerated)).any():
+        outside |= opened
+    return dark & ~outside.take(chambers)
+
+
+def _contacts(regions: NDArray, spacing: Sequence[float]) -> sparse.csr_array:
+    """How much boundary each region, and the background, shares with each other one."""
+    total = sparse.csr_array((regions.max() + 1,) * 2)
+    for axis, step in enumerate(spacing):
+        first, second = np.moveaxis(regions, axis, 0)[:-1], np.moveaxis(regions, axis, 0)[1:]
+        differ = first != second
+        faces = np.full(np.count_nonzero(differ), 1 / step)
+        total += sparse.csr_array((faces, (first[differ], second[differ])), total.shape)
+    return total + total.T
 
 
 def footprint(centres: NDArray, image: Image, diameter: float, shape: Sequence[int]) -> NDArray[np.bool_]:

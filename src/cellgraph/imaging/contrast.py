@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cellgraph.imaging.filters import Floats, background, block_size, smooth
+from cellgraph.imaging.sizing import FAINTEST_DENSITY
 from cellgraph.imaging.stains import Stain
 from cellgraph.imaging.thresholds import ceiling, noise_after_smoothing, noise_level, otsu, sample
-from cellgraph.imaging.view import FAINTEST_DENSITY
 
 WORKING_DIAMETER = 11
 """Pixels are merged for as long as a nucleus stays this many wide."""

@@ -24,18 +24,36 @@ def curvatures(smoothed: Floats, sigma: Sequence[float]) -> tuple[Floats, Floats
     return weakest, strongest
 
 
+@njit(cache=True, nogil=True, fastmath=True)
+def mean_blob_strength(smoothed: Floats, sigma: float, faintest: float) -> float:
+    """The mean over a plane of the two curvatures' geometric mean, cubed, where both are above `faintest`."""
+    total, scale, least = 0.0, np.float32(sigma), np.float32(faintest)
+    for y in range(len(smoothed) - 2):
+        above, row, below = smoothed[y], smoothed[y + 1], smoothed[y + 2]
+        for x in range(len(row) - 2):
+            weakest, strongest = _eigenvalues_at(above, row, below, x, scale, scale)
+            square = np.float64(weakest) * strongest if weakest > least else 0.0
+            total += square * math.sqrt(square)
+    return total / ((len(smoothed) - 2) * (smoothed.shape[1] - 2))
+
+
 @njit(cache=True, nogil=True)
 def _plane_eigenvalues(image: Floats, sy: float, sx: float, weakest: Floats, strongest: Floats) -> None:
-    half, quarter = np.float32(0.5), np.float32(0.25)
     for y in range(len(weakest)):
         above, row, below = image[y], image[y + 1], image[y + 2]
         for x in range(weakest.shape[1]):
-            twice = row[x + 1] + row[x + 1]
-            yy = (twice - above[x + 1] - below[x + 1]) * sy * sy * half
-            xx = (twice - row[x] - row[x + 2]) * sx * sx * half
-            xy = (above[x] - above[x + 2] - below[x] + below[x + 2]) * sx * sy * quarter
-            gap = np.sqrt((yy - xx) * (yy - xx) + xy * xy)
-            weakest[y, x], strongest[y, x] = yy + xx - gap, yy + xx + gap
+            weakest[y, x], strongest[y, x] = _eigenvalues_at(above, row, below, x, sy, sx)
+
+
+@njit(inline="always")
+def _eigenvalues_at(above: Floats, row: Floats, below: Floats, x: int, sy: float, sx: float) -> tuple:
+    """Of the pixel at x + 1 in `row`."""
+    half, quarter, twice = np.float32(0.5), np.float32(0.25), row[x + 1] + row[x + 1]
+    yy = (twice - above[x + 1] - below[x + 1]) * sy * sy * half
+    xx = (twice - row[x] - row[x + 2]) * sx * sx * half
+    xy = (above[x] - above[x + 2] - below[x] + below[x + 2]) * sx * sy * quarter
+    gap = np.sqrt((yy - xx) * (yy - xx) + xy * xy)
+    return yy + xx - gap, yy + xx + gap
 
 
 @njit(cache=True, nogil=True)

@@ -19,7 +19,9 @@ def as_volume(array: NDArray) -> NDArray:
 
 
 def as_floats(array: ArrayLike) -> Floats:
-    return np.require(array, np.float32, ["C", "W"])
+    floats = np.ascontiguousarray(array, np.float32)
+    # numba would compile every kernel again for a read-only array.
+    return floats if floats.flags.writeable else floats.copy()
 
 
 def per_axis(values: ArrayLike, ndim: int) -> list:
@@ -33,13 +35,13 @@ def smooth(array: NDArray, sigma: ArrayLike) -> Floats:
     for axis, width in enumerate(per_axis(sigma, array.ndim)):
         if width < 0.25:
             continue
-        taps = _gaussian_taps(array.shape[axis], width)
+        source, result = result, np.zeros(array.shape, np.float32)
         if axis < array.ndim - 1:
-            result = mix(result, axis, taps)
+            lines = (math.prod(array.shape[:axis]), array.shape[axis], -1)
+            _blur_rows(source.reshape(lines), _gaussian(width), result.reshape(lines))
         else:
-            rows = result.reshape(-1, array.shape[-1])
-            result = np.zeros_like(result)
-            _blur_columns(rows, taps[1][0], result.reshape(rows.shape))
+            rows = (-1, array.shape[-1])
+            _blur_columns(source.reshape(rows), _gaussian(width), result.reshape(rows))
     return result
 
 
@@ -96,11 +98,10 @@ def distance_inside(mask: NDArray, spacing: Sequence[float], limit: float) -> Fl
 
 
 @lru_cache(maxsize=128)
-def _gaussian_taps(size: int, sigma: float) -> Taps:
-    offsets = np.arange(-int(3 * sigma + 0.5), int(3 * sigma + 0.5) + 1)
-    weights = np.exp(-0.5 * (offsets / sigma) ** 2)
-    index = np.clip(np.arange(size)[:, None] + offsets, 0, size - 1)
-    return index.astype(np.uint32), np.tile((weights / weights.sum()).astype(np.float32), (size, 1))
+def _gaussian(sigma: float) -> Floats:
+    reach = int(3 * sigma + 0.5)
+    weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
+    return (weights / weights.sum()).astype(np.float32)
 
 
 @lru_cache(maxsize=128)
@@ -148,6 +149,18 @@ def _mix_columns(source: Floats, index: NDArray, weights: Floats, result: Floats
         for tap in range(index.shape[1]):
             for column in range(len(index)):
                 result[row, column] += weights[column, tap] * source[row, index[column, tap]]
+
+
+@njit(cache=True, nogil=True)
+def _blur_rows(source: Floats, weights: Floats, result: Floats) -> None:
+    size, reach = source.shape[1], len(weights) // 2
+    for plane in range(len(source)):
+        for row in range(size):
+            target = result[plane, row]
+            for tap in range(len(weights)):
+                weight, values = weights[tap], source[plane, min(max(row + tap - reach, 0), size - 1)]
+                for column in range(len(target)):
+                    target[column] += weight * values[column]
 
 
 @njit(cache=True, nogil=True)

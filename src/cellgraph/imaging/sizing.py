@@ -6,29 +6,35 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from cellgraph.imaging.curvature import curvatures
+from cellgraph.imaging.curvature import mean_blob_strength
 from cellgraph.imaging.filters import Floats, shrink, smooth
 from cellgraph.imaging.thresholds import ceiling, noise_level, sample
 
 SCALES = 14
 SIGMAS = 1.2 * 2 ** (np.arange(SCALES) / 2)
 # Fitted on annotated nuclei. The tilt favours small scales, at which a clump falls apart into its nuclei.
-POWER, TILT, DIAMETER_PER_SIGMA = 3, -0.6, 3.2
+# It is gentler for brightfield, where the grains of chromatin would win.
+TILT, BRIGHTFIELD_TILT, DIAMETER_PER_SIGMA = -0.6, -0.3, 3.2
+FAINTEST_DENSITY = 0.06
+"""The optical density by which a nucleus must differ from its surroundings, to tell it from dirt on glass."""
+SECTION_SHARE = 0.8
+"""A section through a ball is on average this much of its width."""
 MOST_PLANES = 6
 
 
 def blob_diameter(
-    signals: Sequence[Floats], limits: tuple[float, float], faintest: float = 0
+    signals: Sequence[Floats], limits: tuple[float, float], *, brightfield: bool
 ) -> float | None:
     """The diameter in pixels of the bright blobs in some planes or stacks, or None if there are none."""
     planes = [plane for signal in signals for plane in _richest_planes(signal)]
-    diameters = DIAMETER_PER_SIGMA * SIGMAS
-    spectrum = sum(scale_spectrum(plane, faintest) for plane in planes) * SIGMAS**TILT
+    diameters = DIAMETER_PER_SIGMA * SIGMAS / (SECTION_SHARE if signals[0].ndim == 3 else 1)
+    faintest, tilt = (FAINTEST_DENSITY / 6, BRIGHTFIELD_TILT) if brightfield else (0, TILT)
+    spectrum = sum(scale_spectrum(plane, faintest) for plane in planes) * SIGMAS**tilt
     allowed = (diameters >= limits[0] / 1.2) & (diameters <= limits[1] * 1.2)
     if not (spectrum * allowed).any():
         return None
     best = int(np.argmax(spectrum * allowed))
-    before, peak, after = np.pad(spectrum, 1, mode="edge")[best : best + 3] ** (1 / POWER)
+    before, peak, after = np.pad(spectrum, 1, mode="edge")[best : best + 3] ** (1 / 3)
     shift = np.clip((after - before) / (2 * max(2 * peak - before - after, 1e-9 * peak)), -0.5, 0.5)
     return float(np.clip(diameters[best] * 2 ** (shift / 2), *limits))
 
@@ -39,21 +45,25 @@ def blob_strength(plane: Floats) -> float:
 
 
 def scale_spectrum(plane: Floats, faintest: float = 0) -> NDArray:
-    """For each of SIGMAS, the summed strength of the blobs that stand out from the noise."""
-    spectrum = np.zeros(SCALES)
-    noise = noise_level(plane)
-    blurred, blur, step = np.minimum(plane, ceiling(sample(plane), 5 * noise, 0.97)), 0.0, 1
-    for index, sigma in enumerate(SIGMAS):
-        if sigma / step > 2.3:
-            blurred, blur, step = shrink(blurred, 2), math.hypot(blur, step / 2), step * 2
-        if min(blurred.shape) < 6:
-            break
-        blurred, blur = smooth(blurred, math.sqrt(sigma**2 - blur**2) / step), sigma
-        weakest, strongest = curvatures(blurred, (sigma / step,) * 2)
-        # White noise gives curvatures with a standard deviation of about a quarter of noise / sigma.
-        blobs = weakest > max(noise / sigma, faintest)
-        strength = np.sqrt(weakest[blobs].astype(float) * strongest[blobs])
-        spectrum[index] = (strength**POWER).sum() * step**2
+    """For each of SIGMAS, the mean strength of the blobs that stand out from the noise."""
+    spectrum, noise = np.zeros(SCALES), noise_level(plane)
+    clipped = np.minimum(plane, ceiling(sample(plane, 10_000), 5 * noise, 0.97))
+
+    def measure(indices: range) -> None:
+        blurred, blur, step = clipped, 0.0, 1
+        for index, sigma in zip(indices, SIGMAS[indices].tolist(), strict=True):
+            if sigma / step > 2.3:
+                blurred, blur, step = shrink(blurred, 2), math.hypot(blur, step / 2), step * 2
+            if min(blurred.shape) < 6:
+                break
+            blurred, blur = smooth(blurred, math.sqrt(sigma**2 - blur**2) / step), sigma
+            # White noise gives curvatures with a standard deviation of about a quarter of noise / sigma.
+            spectrum[index] = mean_blob_strength(blurred, sigma / step, max(noise / sigma, faintest))
+
+    # The two finest scales cost more than all others, and matter only where the spectrum rises towards them.
+    measure(range(2, SCALES))
+    if spectrum[2] * SIGMAS[2] ** TILT >= spectrum[3] * SIGMAS[3] ** TILT:
+        measure(range(2))
     return spectrum
 
 

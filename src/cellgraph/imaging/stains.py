@@ -20,7 +20,7 @@ NUCLEAR_NAMES = (
     r"(?<!\d)405(?!\d)",
 )
 # Optical densities in red, green and blue are mixed so that haematoxylin and DAB count and eosin hardly does.
-UNMIXING = (1.15, -0.15, 0.0)
+UNMIXING = (1.15, 0.0, -0.15)
 DARKEST = 0.03
 
 

@@ -16,8 +16,6 @@ from cellgraph.settings.segmentation import SegmentSettings
 # In µm: the range of nuclei, and a pixel size that shows even small ones well.
 SMALLEST_NUCLEUS, LARGEST_NUCLEUS, SURVEY_PIXEL = 3.0, 40.0, 0.56
 FEWEST_PIXELS, MOST_PIXELS = 3.0, 1000.0
-FAINTEST_DENSITY = 0.06
-"""The optical density by which a nucleus must differ from its surroundings, to tell it from dirt on glass."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +96,5 @@ def estimate_diameter(view: View, method: str) -> float | None:
         factor = block_size(SURVEY_PIXEL * 1.8, [pixel])[0]
     factors = (1,) * (ndim - 2) + (factor, factor)
     signals = [view.stain.signal(field, factors) for field in view.fields]
-    faintest = FAINTEST_DENSITY / 6 * view.stain.brightfield
-    found = blob_diameter(signals, (low / factor, high / factor), faintest)
+    found = blob_diameter(signals, (low / factor, high / factor), brightfield=view.stain.brightfield)
     return found and found * factor * math.sqrt(pixel * view.spacing[-2])

@@ -13,71 +13,46 @@ from cellgraph.imaging.filters import Floats, distance_inside, enlarge, shrink, 
 from cellgraph.imaging.finder import Finder, Found, in_pixels
 from cellgraph.imaging.stains import Stain
 
+# In nucleus diameters.
+PEAK_REACH, SURROUNDINGS = 0.4, 0.3
+
 
 @dataclass(frozen=True)
 class Recipe:
-    """The constants of the method. Lengths are in nucleus diameters."""
+    """The constants of the method, fitted on annotated training images. Lengths are in nucleus diameters."""
 
-    gamma: float = 1
-    zz: float = 1
-    dog: float = 0
-    reach: float = 0.4
-    around: float = 0.3
-    blur: float = 0.07
-    ground: float = 3.0
-    """Anything wider is background."""
-    peak_share: float = 0.4
-    otsu_share: float = 0.2
+    blur: float
+    peak_share: float
+    otsu_share: float
     """The threshold is these shares of the brightest level nearby and of Otsu's threshold."""
-    sharpening: float = 0.3
+    sharpening: float
     """How far the threshold follows the mean around a pixel, which opens the gaps in clumps."""
-    brightness: float = 0.5
+    brightness: float
     """The weight of brightness, beside depth inside the mask, in the landscape that is flooded."""
-    landscape_blur: float = 0.12
-    neck: float = 0.95
-    smallest: float = 0.15
+    smallest: float
     """The least size, as a share of a typical nucleus's."""
-    faintest: float = 0.5
+    faintest: float = 0.65
     """The least mean contrast, as a share of Otsu's threshold."""
+    ground: float = 2.25
+    """Anything wider is background."""
+    gamma: float = 1
+    landscape_blur: float = 0.12
+    neck: float = 0.97
 
 
-FLUORESCENCE = Recipe(
-    blur=0.05,
-    ground=2.25,
-    peak_share=0.32,
-    otsu_share=0.08,
-    sharpening=0.3,
-    brightness=0.75,
-    landscape_blur=0.12,
-    neck=0.97,
-    smallest=0.1,
-    faintest=0.65,
-)
+FLUORESCENCE = Recipe(0.05, peak_share=0.32, otsu_share=0.08, sharpening=0.3, brightness=0.75, smallest=0.1)
+STACK = Recipe(0.16, peak_share=0.4, otsu_share=0.27, sharpening=0.45, brightness=1, smallest=0.15)
 BRIGHTFIELD = Recipe(
-    gamma=2,
-    blur=0.15,
-    ground=2.25,
+    0.15,
     peak_share=0.45,
     otsu_share=0.2,
-    sharpening=0.3,
+    sharpening=0.15,
     brightness=0.5,
+    smallest=0.2,
+    ground=3.25,
+    gamma=2.5,
     landscape_blur=0.15,
-    neck=0.95,
-    smallest=0.2,
-    faintest=0.8,
-)
-STACK = Recipe(
-    blur=0.16,
-    ground=2.25,
-    peak_share=0.4,
-    otsu_share=0.2,
-    sharpening=0.45,
-    brightness=1,
-    dog=0.5,
-    landscape_blur=0.12,
-    neck=0.97,
-    smallest=0.2,
-    faintest=0.65,
+    neck=0.9,
 )
 
 
@@ -86,7 +61,6 @@ def watershed_finder(
 ) -> Finder:
     recipe = BRIGHTFIELD if stain.brightfield else FLUORESCENCE if len(spacing) == 2 else STACK
     spacing = rounding_spacing(stain, fields, spacing, diameter)
-    spacing = (spacing[0] * recipe.zz, *spacing[1:])
     contrast = Contrast(stain, spacing, diameter, blur=recipe.blur, ground=recipe.ground)
     levels = contrast.calibrate(fields, recipe.gamma)
 
@@ -101,18 +75,14 @@ def _split(flat: Floats, contrast: Contrast, levels: Levels, recipe: Recipe) -> 
     """The nuclei, and each pixel's height above its threshold."""
     blocks, size = contrast.blocks, contrast.nucleus_size(flat.shape)
     coarse, unit = shrink(flat, blocks), contrast.pixels(1) / blocks
-    peaks = smooth(
-        ndimage.maximum_filter(coarse, 2 * np.rint(recipe.reach * unit).astype(int) + 1), 0.2 * unit
-    )
+    peaks = smooth(ndimage.maximum_filter(coarse, 2 * np.rint(PEAK_REACH * unit).astype(int) + 1), 0.2 * unit)
     wanted = recipe.peak_share * peaks + recipe.otsu_share * levels.otsu
-    around = smooth(coarse, recipe.around * unit)
+    around = smooth(coarse, SURROUNDINGS * unit)
     wanted += recipe.sharpening * (around - wanted)
     margin = flat - enlarge(np.maximum(wanted, levels.floor), blocks, flat.shape)
     mask = fill_holes(margin > 0, 0.25 * size)
     landscape = distance_inside(mask, contrast.spacing, limit=1.5)
-    landscape += (flat - enlarge(recipe.dog * around, blocks, flat.shape)) * enlarge(
-        recipe.brightness / np.maximum(peaks, levels.floor), blocks, flat.shape
-    )
+    landscape += flat * enlarge(recipe.brightness / np.maximum(peaks, levels.floor), blocks, flat.shape)
     landscape = smooth(landscape, contrast.pixels(recipe.landscape_blur))
     labels = flood(landscape, mask, neck=recipe.neck, smallest=recipe.smallest * size)
     sizes = label_sums(labels)

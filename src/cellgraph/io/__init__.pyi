@@ -28,6 +28,7 @@ from .images.writing import write_image as write_image
 from .sheets import read_sheet as read_sheet
 from .sheets import sheet_from_cells as sheet_from_cells
 from .tables.names import find_column as find_column
+from .tables.names import one_spelling as one_spelling
 from .tables.numbers import to_numbers as to_numbers
 from .tables.reading import read_table as read_table
 from .tables.writing import write_table as write_table

@@ -7,7 +7,9 @@ import pandas as pd
 from cellgraph.core import quoted
 from cellgraph.core.cells import ALL
 from cellgraph.core.errors import InputError
-from cellgraph.io.tables.names import key
+from cellgraph.core.units import MICRONS
+from cellgraph.io.lengths import microns_per
+from cellgraph.io.tables.names import key, one_spelling
 from cellgraph.io.tables.numbers import to_numbers
 from cellgraph.io.tables.reading import Source, read_table, source_name
 
@@ -45,6 +47,14 @@ def read_features(source: Source) -> pd.DataFrame:
     )
     for column in blanks.keys() & set(frame.columns):
         frame[column] = frame[column].where(frame[column].notna(), blanks[column])
+    frame["compartment"] = one_spelling(frame["compartment"], name).astype(object)
+    frame["compartment"] = frame["compartment"].mask(frame["compartment"].map(key) == ALL, ALL)
+    if "unit" in frame:
+        frame["unit"] = frame["unit"].mask(frame["unit"].map(key).map(microns_per) == 1, MICRONS)
+    features = frame.columns.difference(TEXT_COLUMNS)
+    # Our own table, with its header put into capitals.
+    if "estimated" in frame and not any(feature[0].islower() for feature in features):
+        frame = frame.rename(columns=str.lower) if features.str.lower().is_unique else frame
     identity = [column for column in TEXT_COLUMNS[:3] if column in frame]
     if (repeated := frame.duplicated(identity)).any():
         sample, compartment = frame.loc[repeated.idxmax(), identity[:2]]

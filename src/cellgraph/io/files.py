@@ -25,7 +25,7 @@ JSON = (".json", ".geojson")
 TABLES = (".csv", ".tsv", ".tab", ".txt", ".h5ad", *PARQUET, *WORKBOOKS, *JSON)
 LONGEST_NAME = 100
 
-_WRAPPERS = (".gz", ".bz2", ".zst")
+WRAPPERS = (".gz", ".bz2", ".zst")
 _WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
 
@@ -100,4 +100,4 @@ def damage_reported(path: Path) -> Iterator[None]:
 
 def _unwrapped(path: str | Path) -> Path:
     path = Path(path)
-    return path.with_suffix("") if path.suffix.lower() in _WRAPPERS else path
+    return path.with_suffix("") if path.suffix.lower() in WRAPPERS else path

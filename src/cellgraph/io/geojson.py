@@ -17,6 +17,7 @@ from cellgraph.io.text import read_text
 
 log = logging.getLogger(__name__)
 
+LARGEST_JSON = 10**9
 PIXEL_CENTRE = 0.5
 """QuPath's origin is the corner of the first pixel; ours is its centre."""
 
@@ -30,7 +31,7 @@ _OLD_KINDS = {
 
 def read_json(path: Path) -> Any:
     with damage_reported(path):
-        text = read_text(path)
+        text = read_text(path, LARGEST_JSON, "Export the measurements as a table instead.")
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:

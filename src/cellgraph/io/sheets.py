@@ -12,16 +12,14 @@ from cellgraph.core.cells import Cells
 from cellgraph.core.errors import InputError
 from cellgraph.io.files import is_image, is_table, natural_order
 from cellgraph.io.tables.names import as_text, key
+from cellgraph.io.tables.numbers import MISSING
 from cellgraph.io.tables.reading import Source, read_table
 
 log = logging.getLogger(__name__)
 
 PATH_COLUMNS = ("file", "nuclei", "mask", "region")
-KNOWN_COLUMNS = (
-    *PATH_COLUMNS,
-    *("sample", "label", "patient", "scene", "pixel_size", "row", "col", "stage_x", "stage_y"),
-    *("gene", "stage", "head"),
-)
+_NOT_NAMES = (*PATH_COLUMNS, "scene", "pixel_size", "row", "col", "stage_x", "stage_y")
+KNOWN_COLUMNS = (*_NOT_NAMES, "sample", "label", "patient", "gene", "stage", "head")
 _FILE_NAME = re.compile(r"\.[A-Za-z]\w{1,7}$")
 OTHER_NAMES = {
     "file": ("filename", "filepath", "imagefile", "imagepath", "path"),
@@ -49,6 +47,9 @@ def read_sheet(source: Source) -> pd.DataFrame:
         and images.dropna().map(is_image).all()
     ):
         sheet = sheet.rename(columns={images.name: "file"})
+    # R writes NA for a blank. Only as a name can that be meant.
+    for column in set(_NOT_NAMES) & set(sheet.columns):
+        sheet[column] = sheet[column].mask(sheet[column].isin(MISSING))
     folder = Path.cwd() if isinstance(source, pd.DataFrame) else Path(source).expanduser().absolute().parent
     for column in [name for name in PATH_COLUMNS if name in sheet]:
         typed = sheet[column].dropna()

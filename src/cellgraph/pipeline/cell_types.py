@@ -22,6 +22,7 @@ def read_new_types(path: Path | None, known: Collection[str]) -> dict[str, str |
     if len(table.columns) == len(COLUMNS) and COLUMNS[1] not in table and table.columns[0] not in known:
         table.columns = pd.Index(COLUMNS)
     old, new = (io.find_column(table, name, "--types") for name in COLUMNS)
+    table[new] = io.one_spelling(table[new], path)
     spellings = {name.casefold(): name for name in known} | {name: name for name in known}
     renamed: dict[str, str | None] = {}
     for typed, target in table[[old, new]].dropna().itertuples(index=False):

@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cellgraph import io
-from cellgraph.core import Image, InputError
+from cellgraph.core import Image, InputError, nearest_name
 from cellgraph.imaging.stitching import Mosaic, stitch_tiles
 from cellgraph.runner import progress
 from cellgraph.settings.reading import ReadSettings
@@ -40,7 +40,8 @@ def stitch(layout: str | Path | pd.DataFrame, output: str | Path | None = None, 
     name = io.file_stem(output or source or "mosaic")
     one_file = source is not None and io.is_image(source)
     rows = pd.DataFrame({"file": [str(source)]}) if one_file else io.read_sheet(layout)
-    io.find_column(rows, "file", "A layout")
+    if "file" not in rows:
+        raise InputError(f"A layout needs a 'file' column. {nearest_name('file', rows.columns)}")
     if output is not None:
         output = Path(output).expanduser()
         _check_output(output, [source, *rows["file"].dropna()])

@@ -24,9 +24,18 @@ def predict(model: str | Path, inputs: Any, output: str | Path | None = None, **
     path = None if output is None else checked_output(output, [*sources, *Path(model).glob("*")], WRITERS)
     saved = analysis.load_model(model)
     failures: Mapping[str, str] = {}
-    if (table := _feature_table(sources, saved)) is None:
-        table, failures = _measured(sources, saved, settings, path)
-    predictions = saved.predict(table)
+    if saved.application == "acini":
+        from cellgraph.acini.applying import apply_grader
+
+        predictions, failures = apply_grader(saved, sources, settings.given(), path)
+    else:
+        if settings.channels:
+            raise InputError(
+                "--channels applies only to a grader of acini. This model uses its saved channels."
+            )
+        if (table := _feature_table(sources, saved)) is None:
+            table, failures = _measured(sources, saved, settings, path)
+        predictions = saved.predict(table)
     if path:
         io.write_table(predictions, path)
     predictions.attrs["failures"] = dict(failures)

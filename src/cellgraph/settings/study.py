@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from cellgraph.settings.analysis import ClassifySettings
+from cellgraph.settings.base import Names
 from cellgraph.settings.comparison import CompareSettings, CorrelateSettings
 from cellgraph.settings.execution import ExecutionSettings, SeedSettings
 from cellgraph.settings.pipeline import DetailSettings, LabelSettings, RecipeSettings, TypeSettings
@@ -29,7 +30,8 @@ class RunSettings(
 
 
 class PredictSettings(ExecutionSettings, ReadSettings):
-    pass
+    channels: Names = ()
+    """For a grader of acini, the new images' channels where they differ, such as nuclei=0,basal=1,lateral=2."""
 
 
 class DemoSettings(ExecutionSettings, SeedSettings):

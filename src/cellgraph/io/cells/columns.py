@@ -10,7 +10,7 @@ import pandas as pd
 from cellgraph.core import quoted
 from cellgraph.core.errors import InputError, nearest_name
 from cellgraph.io.cells import conventions as known
-from cellgraph.io.cells.conventions import CONVENTIONS, PLAIN, Convention
+from cellgraph.io.cells.conventions import CONVENTIONS, OWN, PLAIN, Convention
 from cellgraph.io.tables.header import Wanted
 from cellgraph.io.tables.names import find_column, key
 from cellgraph.io.tables.reading import any_of
@@ -18,6 +18,8 @@ from cellgraph.settings.base import pairs
 
 ROLES = ("x", "y", "z", "sample", "cell_type", "time", "unit", "obsm", "markers")
 NONE = "none"
+# Fields of one mosaic cover it about once; two with the same origin cover it nearly twice.
+_STACKED_AREA = 1.3
 
 
 @dataclass(frozen=True)
@@ -81,12 +83,14 @@ class Finder:
     def columns(self, tool: Convention) -> Columns:
         position = self._position(tool)
         sample = self._sample(tool)
+        if "sample" not in self.given and tool is not OWN:
+            self._refuse_stacked_fields(sample, [position["x"][0], position["y"][0]])
         unit = self.given.get("unit") or next(iter(self.matching("units?")), None)
         return Columns(
             tool,
             position,
             sample,
-            time=self._one("time", [self._dividing(known.TIMES, sample)]),
+            time=self._one("time", [self._times(sample)]),
             plane=next(iter(self._dividing(tool.plane, sample)), None) if "z" not in position else None,
             cell_type=self._cell_type(tool, sample),
             unit=unit if unit in self.frame else None,
@@ -161,6 +165,14 @@ class Finder:
         found = [name for name in self.matching(pattern) if name not in sample] if pattern else []
         return [name for name in found if self._count([*sample, name]) > self._count(sample)]
 
+    def _times(self, sample: Sequence[str]) -> list[str]:
+        """The columns of time points. A frame number and its time in seconds are one."""
+        found = self._dividing(known.TIMES, sample)
+        if len(found) < 2:
+            return found
+        counts = {self._count([*sample, *names]) for names in (found, *([name] for name in found))}
+        return found[:1] if len(counts) == 1 else found
+
     def _cell_type(self, tool: Convention, sample: Sequence[str]) -> str | None:
         exact, *vague = known.CELL_TYPES
         ranks = [self.matching(pattern) for pattern in (exact, *tool.cell_type)]
@@ -189,6 +201,23 @@ class Finder:
         if others := [name for name in self._dividing(rivals, chosen) if name in self._grouping(rivals)]:
             self._refuse_samples([*others, *chosen])
         return () if self._is_lone_number(chosen) else tuple(chosen)
+
+    def _refuse_stacked_fields(self, sample: Sequence[str], axes: list[str]) -> None:
+        """Refuse a sample whose images lie on top of each other, because each has its own origin."""
+        if not (sample and all(self.frame[axis].dtype.kind in "iuf" for axis in axes)):
+            return
+
+        def area(names: Sequence[str]) -> float:
+            groups = self.frame.groupby(list(names), observed=True, sort=False)[axes]
+            return (groups.max().astype(float) - groups.min()).prod(axis=1).sum()
+
+        for name in self._dividing(f"{known.IMAGES}|{known.FIELDS}", sample):
+            if area([*sample, name]) > _STACKED_AREA * area(sample):
+                raise InputError(
+                    f"{self.source}: within one {quoted(sample)}, the cells of each '{name}' lie on top of the "
+                    f"others. Keep them apart with --columns sample={'+'.join([*sample, name])}, or together "
+                    f"with --columns sample={'+'.join(sample)}."
+                )
 
     def _tool_sample(self, tool: Convention) -> list[str]:
         names = [name for part in tool.sample or () for name in self._filled(part)[:1]]

@@ -3,7 +3,7 @@
 Patterns are regular expressions for a column's `key`: its name in lower case, with only letters and digits.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -58,9 +58,10 @@ QUPATH = Convention(
     markers=_QUPATH_MARKERS,
 )
 PLAIN = Convention("a cell table", ("{axis}",), leaves_gaps=False)
+OWN = replace(PLAIN, signature=("sample", "unit"))
 
 CONVENTIONS = (
-    Convention("a cell table", ("{axis}",), signature=("sample", "unit"), leaves_gaps=False),
+    OWN,
     Convention(
         "CosMx",
         ("center{axis}global", "{axis}slide"),
@@ -150,5 +151,7 @@ CELL_TYPES = (
     "celltype.+|(cell)?(phenotype|class|classification|annotation)s?|type",
     "(cell)?clusters?(name|label|id)?|leiden|louvain",
 )
-TIMES = "t|time|timepoint|timeindex|frame|tp"
+TIMES = (
+    "(metadata)?(t|tp|(time|timepoint|frame)(id|index|number|no|s|sec|min|h|hr|hours?|days?)?|day|hour|week)"
+)
 OTHER_TEXT = "unit|label|batch|group|condition|treatment"

@@ -2,8 +2,6 @@
 
 import logging
 import re
-import unicodedata
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,14 +20,13 @@ from cellgraph.io.cells.positions import coordinates, rescaled, stated_scales
 from cellgraph.io.cells.samples import split_samples
 from cellgraph.io.cells.sources import load_cells
 from cellgraph.io.files import file_stem
-from cellgraph.io.tables.names import key, text_categories
+from cellgraph.io.tables.names import key, one_spelling
 from cellgraph.io.tables.reading import source_name
 from cellgraph.settings.reading import ReadSettings
 
 log = logging.getLogger(__name__)
 
 _OUR_COLUMNS = ("x", "y", "z", "sample", "unit", "celltype")
-_SHORTEST_WORD = 4
 
 
 @dataclass(frozen=True, repr=False)
@@ -212,24 +209,9 @@ def _other_columns(
     short_names = {column: marker for marker, column in markers.items() if marker not in frame}
     values = {}
     if columns.cell_type:
-        values["cell_type"] = _one_spelling(text_categories(frame[columns.cell_type]), source)
+        values["cell_type"] = one_spelling(frame[columns.cell_type], source)
     for name in frame.columns:
         if name not in used:
             short = short_names.get(name, name)
             values[f"input_{short}" if key(short) in _OUR_COLUMNS else short] = frame[name]
     return pd.DataFrame(values, index=frame.index, copy=False)
-
-
-def _one_spelling(types: pd.Series, source: str) -> pd.Series:
-    """Join types that differ only in letter case. Short names, such as the genes h and H, stay apart."""
-    words = {name: unicodedata.normalize("NFKC", name).removesuffix(".") for name in types.cat.categories}
-    folded = {name: word.casefold() if len(word) >= _SHORTEST_WORD else word for name, word in words.items()}
-    if max(Counter(folded.values()).values(), default=1) == 1:
-        return types
-    counts = types.value_counts()
-    commonest = {folded[name]: name for name in sorted(folded, key=lambda name: (counts[name], name))}
-    spellings = {name: commonest[folded[name]] for name in folded}
-    for name, spelling in spellings.items():
-        if name != spelling:
-            log.warning("%s: the cell type '%s' is read as '%s'.", source, name, spelling)
-    return types.map(spellings)

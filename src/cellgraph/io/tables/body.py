@@ -80,7 +80,7 @@ def typed_frame(
         for name, column in columns.items()
         if pa.types.is_string(column.type) and not wanted.is_text(name) and may_be_numbers(column)
     }
-    mark = decimal_mark(spelled.values())
+    mark = decimal_mark(list(spelled.values()))
     # Spreadsheets separate by semicolons where the comma is the decimal mark, and the point groups thousands.
     by_custom = "," if separator == ";" else None
     for name in filter(wanted.expects, spelled if by_custom and not mark else ()):

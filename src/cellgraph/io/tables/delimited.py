@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -16,9 +17,11 @@ from cellgraph.io.tables.body import frame_from_rows, is_total, typed_frame, uni
 from cellgraph.io.tables.header import SEARCHED_ROWS, Wanted, column_names, find_header
 from cellgraph.io.tables.names import as_text, unescape_formula
 from cellgraph.io.tables.numbers import MISSING
-from cellgraph.io.text import encoding_of, read_bytes, read_text
+from cellgraph.io.text import encoding_of, read_bytes, read_text, require_under
 
 HEAD_BYTES = 2**17
+LARGEST_TABLE = 10 * 10**9
+LARGEST_IRREGULAR = 250 * 10**6
 SEPARATORS = ",\t;|"
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})(\.\d*)?([eE][+-]?\d+)?")
 _COMMA_NUMBER = re.compile(r"-?[\d.]+,\d+")
@@ -26,10 +29,11 @@ _COMMA_NUMBER = re.compile(r"-?[\d.]+,\d+")
 
 def read_delimited(path: Path, wanted: Wanted) -> pd.DataFrame:
     """Large, regular files go through pyarrow; small and ragged ones are read row by row."""
+    require_under(path, LARGEST_TABLE, "Split it by sample.")
     head = read_bytes(path, HEAD_BYTES)
     if len(head) == HEAD_BYTES and (frame := _read_regular(path, head, wanted)) is not None:
         return frame
-    text = read_text(path)
+    text = read_text(path, LARGEST_IRREGULAR, "Remove any rows that hold no data, or save it as Parquet.")
     separator, place = _find_layout(text, wanted, path)
     try:
         header, *body = islice(_rows(text, separator, strict=True), place, None)
@@ -85,24 +89,27 @@ def _read_regular(path: Path, head: bytes, wanted: Wanted) -> pd.DataFrame | Non
     if any(len(row) != len(names) for row in probe):
         return None
 
-    types = _column_types(names, probe, wanted)
     is_utf8 = encoding.lower().startswith(("utf-8", "ascii"))  # pyarrow reads that without a copy.
-    try:
-        table = pa.csv.read_csv(
-            path,
-            pa.csv.ReadOptions(
-                column_names=names, skip_rows=skipped, encoding="utf8" if is_utf8 else encoding
-            ),
-            pa.csv.ParseOptions(delimiter=separator, newlines_in_values='"' in text),
-            pa.csv.ConvertOptions(column_types=types, null_values=MISSING),
-        )
-    except (pa.ArrowInvalid, UnicodeError):
+    reading = pa.csv.ReadOptions(
+        column_names=names, skip_rows=skipped, encoding="utf8" if is_utf8 else encoding
+    )
+    converting = pa.csv.ConvertOptions(column_types=_column_types(names, probe, wanted), null_values=MISSING)
+    table = _parsed(path, reading, separator, converting)
+    if table is None or any(pa.types.is_binary(column.type) for column in table.columns):
         return None
-    last = [as_text(column[-1].as_py()) for column in table.columns]
-    if is_total(last) or any(pa.types.is_binary(column.type) for column in table.columns):
+    if is_total([as_text(column[-1].as_py()) for column in table.columns]):
         return None
     frame = typed_frame(dict(zip(names, table.columns, strict=True)), wanted, path, separator)
     return None if _has_stray_rows(frame) else frame
+
+
+def _parsed(path: Path, reading: Any, separator: str, converting: Any) -> pa.Table | None:
+    # Allowing for line breaks inside quotes takes half as long again, so that comes second.
+    for line_breaks in (False, True):
+        with suppress(pa.ArrowInvalid, UnicodeError):
+            parsing = pa.csv.ParseOptions(delimiter=separator, newlines_in_values=line_breaks)
+            return pa.csv.read_csv(path, reading, parsing, converting)
+    return None
 
 
 def _has_stray_rows(frame: pd.DataFrame) -> bool:

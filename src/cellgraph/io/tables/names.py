@@ -1,5 +1,6 @@
 """Column names and text values, whatever their letter case and spacing."""
 
+import logging
 import re
 import unicodedata
 from datetime import datetime, time
@@ -10,6 +11,9 @@ import pandas as pd
 from cellgraph.core import quoted
 from cellgraph.core.errors import InputError, nearest_name
 
+log = logging.getLogger(__name__)
+
+_SHORTEST_WORD = 4
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _HARMLESS = re.compile(r"[+-]+|[+-]\d*\.?\d+")
 _INVISIBLE = {0: None, 0x200B: None, 0xFEFF: None, 0xA0: " ", 0x202F: " "}
@@ -80,3 +84,22 @@ def text_categories(column: pd.Series, *, escaped: bool = False) -> pd.Series:
         codes = np.append(merged, -1)[codes]
     categories = pd.Categorical.from_codes(codes, categories=pd.Index(names, dtype=object), validate=False)
     return pd.Series(categories, index=column.index, name=column.name, copy=False)
+
+
+def one_spelling(types: pd.Series, source: object) -> pd.Series:
+    """Cell types as categories, joining those that differ only in letter case or a full stop.
+
+    Short names, such as the genes h and H, stay apart.
+    """
+    types = text_categories(types)
+    words = {name: unicodedata.normalize("NFKC", name).removesuffix(".") for name in types.cat.categories}
+    folded = {name: word.casefold() if len(word) >= _SHORTEST_WORD else word for name, word in words.items()}
+    if len(set(folded.values())) == len(folded):
+        return types
+    counts = types.value_counts()
+    commonest = {folded[name]: name for name in sorted(folded, key=lambda name: (counts[name], name))}
+    spellings = {name: commonest[folded[name]] for name in folded}
+    for name, spelling in spellings.items():
+        if name != spelling:
+            log.warning("%s: the cell type '%s' is read as '%s'.", source, name, spelling)
+    return types.map(spellings)

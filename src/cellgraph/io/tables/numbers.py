@@ -1,6 +1,6 @@
 """Numbers as people write them: decimal points or commas, grouped thousands, typographic signs."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,6 +45,9 @@ class Spelled:
         """The marks that some value cannot be read without."""
         return {mark for mark, other in _OTHER_MARK.items() if (self.fits[mark] & ~self.fits[other]).any()}
 
+    def all_have(self, mark: str) -> bool:
+        return bool(pc.all(pc.match_substring(self.text, mark)).as_py())
+
     def doubtful(self, mark: str | None, sign: str = ",") -> NDArray[np.bool_]:
         """The values such as 1,234 that neither their column nor the table's `mark` settles."""
         settled = mark is not None or len(self.proven_marks) == 1
@@ -68,9 +71,12 @@ def matches(text: pa.Array, pattern: str, *, missing: bool = False) -> NDArray[n
     return pc.match_substring_regex(text, pattern).fill_null(missing).to_numpy(zero_copy_only=False)
 
 
-def decimal_mark(columns: Iterable[Spelled]) -> str | None:
+def decimal_mark(columns: Sequence[Spelled]) -> str | None:
     """The one decimal mark that a table's columns of numbers prove, if they do."""
     marks = set().union(*(column.proven_marks for column in columns if column.is_number.all()))
+    if not marks:
+        # Fiji gives every measurement three decimals. Only x and y are ever all in the thousands.
+        marks = {mark for mark in ".," if sum(column.all_have(mark) for column in columns) > 2}
     return marks.pop() if len(marks) == 1 else None
 
 

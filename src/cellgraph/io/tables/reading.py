@@ -9,11 +9,13 @@ import pandas as pd
 from cellgraph.core import quoted
 from cellgraph.core.errors import InputError
 from cellgraph.io.files import PARQUET, WORKBOOKS, damage_reported, ending, existing, is_image
-from cellgraph.io.tables.body import frame_from_rows
-from cellgraph.io.tables.header import Wanted, column_names, find_header
+from cellgraph.io.tables.header import Wanted, column_names
 from cellgraph.io.tables.names import key, text_categories
+from cellgraph.io.tables.workbooks import is_workbook, read_workbook
 
 Source = str | Path | pd.DataFrame
+
+MOST_VALUES = 10**9
 
 
 def read_table(
@@ -59,8 +61,8 @@ def load_table(source: Source, wanted: Wanted) -> pd.DataFrame:
     with damage_reported(path):
         if ending(path) in PARQUET:
             return _tidied(_read_parquet(path, wanted), wanted, path)
-        if ending(path) in WORKBOOKS and _is_workbook(path):
-            return _read_workbook(path, wanted)
+        if ending(path) in WORKBOOKS and is_workbook(path):
+            return read_workbook(path, wanted)
         from cellgraph.io.tables.delimited import read_delimited
 
         return read_delimited(path, wanted)
@@ -83,30 +85,13 @@ def _read_parquet(path: Path, wanted: Wanted) -> pd.DataFrame:
 
     if path.is_dir():
         return parquet.read_table(path).to_pandas()
-    text = list(filter(wanted.is_text, parquet.read_schema(path).names))
-    with parquet.ParquetFile(path, read_dictionary=text) as file:
+    metadata = parquet.read_metadata(path)
+    if metadata.num_rows * metadata.num_columns > MOST_VALUES:
+        raise InputError(
+            f"{path} has {metadata.num_rows:,} rows of {metadata.num_columns:,} columns; the limit is "
+            f"{MOST_VALUES:,} values. Split it by sample, or leave out columns."
+        )
+    text = list(filter(wanted.is_text, metadata.schema.to_arrow_schema().names))
+    with parquet.ParquetFile(path, metadata=metadata, read_dictionary=text) as file:
         strings = dict.fromkeys([pa.string(), pa.large_string()], pd.StringDtype("pyarrow"))
         return file.read().to_pandas(split_blocks=True, types_mapper=strings.get)
-
-
-def _is_workbook(path: Path) -> bool:
-    """Fiji saves tab-separated text under the name .xls."""
-    with path.open("rb") as file:
-        return ending(path) != ".xls" or file.read(2) in (b"\xd0\xcf", b"PK")
-
-
-def _read_workbook(path: Path, wanted: Wanted) -> pd.DataFrame:
-    from python_calamine import CalamineWorkbook
-
-    with CalamineWorkbook.from_path(path) as workbook:
-        sheets = {name: workbook.get_sheet_by_name(name).to_python() for name in workbook.sheet_names}
-    sheets = {name: rows for name, rows in sheets.items() if rows}
-    if not sheets:
-        raise InputError(f"{path} is empty.")
-    sheet, place = find_header(sheets, wanted)
-    header = sheets[sheet][place]
-    if len(alike := [name for name, rows in sheets.items() if header in rows[: place + 1]]) > 1:
-        raise InputError(
-            f"{path} has the same table on the sheets {quoted(alike)}. Join them, or save the one you mean."
-        )
-    return frame_from_rows(column_names(header, wanted, path), sheets[sheet][place + 1 :], wanted, path)

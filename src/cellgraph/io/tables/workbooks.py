@@ -1,0 +1,58 @@
+"""Excel and OpenDocument workbooks."""
+
+import re
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+
+from cellgraph.core import quoted
+from cellgraph.core.errors import InputError
+from cellgraph.io.files import ending
+from cellgraph.io.tables.body import frame_from_rows
+from cellgraph.io.tables.header import Wanted, column_names, find_header
+
+MOST_CELLS = 50 * 10**6
+LARGEST_UNPACKED = 2 * 10**9
+_LAST_CELL = re.compile(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
+
+
+def is_workbook(path: Path) -> bool:
+    """Fiji saves tab-separated text under the name .xls."""
+    with path.open("rb") as file:
+        return ending(path) != ".xls" or file.read(2) in (b"\xd0\xcf", b"PK")
+
+
+def read_workbook(path: Path, wanted: Wanted) -> pd.DataFrame:
+    from python_calamine import CalamineWorkbook
+
+    if zipfile.is_zipfile(path):
+        _refuse_huge(path)
+    with CalamineWorkbook.from_path(path) as workbook:
+        sheets = {name: workbook.get_sheet_by_name(name).to_python() for name in workbook.sheet_names}
+    sheets = {name: rows for name, rows in sheets.items() if rows}
+    if not sheets:
+        raise InputError(f"{path} is empty.")
+    sheet, place = find_header(sheets, wanted)
+    header = sheets[sheet][place]
+    if len(alike := [name for name, rows in sheets.items() if header in rows[: place + 1]]) > 1:
+        raise InputError(
+            f"{path} has the same table on the sheets {quoted(alike)}. Join them, or save the one you mean."
+        )
+    return frame_from_rows(column_names(header, wanted, path), sheets[sheet][place + 1 :], wanted, path)
+
+
+def _refuse_huge(path: Path) -> None:
+    """The reader fills in every cell up to the last, so one stray value can exhaust the memory."""
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > LARGEST_UNPACKED:
+            raise InputError(f"{path} unpacks to over {LARGEST_UNPACKED // 10**6:,} MB. Save it as CSV.")
+        for member in archive.namelist():
+            with archive.open(member) as part:
+                last = _LAST_CELL.search(part.read(2**12))
+            columns = sum((code - 64) * 26**place for place, code in enumerate(last[1][::-1])) if last else 0
+            if last and columns * int(last[2]) > MOST_CELLS:
+                raise InputError(
+                    f"{path} reaches to the cell {b''.join(last.groups()).decode()}, past the limit of "
+                    f"{MOST_CELLS:,} cells. Delete the stray rows and columns, or save the table as CSV."
+                )
