@@ -81,7 +81,8 @@ def test_the_viewer_holds_the_graph_and_answers_to_the_mouse(report, graph):
         wait_for_view(viewer, HOSTILE)
         view = page.evaluate("""async () => {
             const { x, y, left, top, sources, targets } = await unpack(document.querySelector(".viewer script").text);
-            return { x: [...x].map((x) => x + left), y: [...y].map((y) => y + top), edges: [[...sources], [...targets]] };
+            const edges = [[...sources], [...targets]];
+            return { x: [...x].map((x) => x + left), y: [...y].map((y) => y + top), edges };
         }""")
         distances = np.linalg.norm(
             np.column_stack([view["x"], view["y"]])[:, None] - graph.cells.points, axis=2

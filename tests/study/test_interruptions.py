@@ -9,6 +9,7 @@ import sys
 import time
 
 import pandas as pd
+import psutil
 import pytest
 
 import cellgraph as cg
@@ -116,5 +117,6 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same_table(cells, tmp_path
             table.done() or (busy := [one for one in cluster.scheduler.workers.values() if one.processing])
         ):
             time.sleep(0.01)
-        os.kill(busy[0].pid, signal.SIGKILL)
+        ours = {child.pid: child for child in psutil.Process().children(recursive=True)}
+        ours[busy[0].pid].kill()
         pd.testing.assert_frame_equal(table.result(), cg.feature_table(cells), check_exact=True)

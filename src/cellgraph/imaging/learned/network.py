@@ -1,6 +1,7 @@
 """Running the two networks. Their files are ONNX graphs, which hold numbers and no code."""
 
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -57,7 +58,7 @@ def _spans(size: int) -> list[tuple[slice, slice, slice]]:
     count = -(-size // TILE)
     edges = [size // BLOCK * index // count * BLOCK for index in range(count + 1)]
     spans = []
-    for start, stop in zip(edges, edges[1:], strict=False):
+    for start, stop in pairwise(edges):
         first = max(start - HALO, 0)
         keep = slice((start - first) // STRIDE, (stop - first) // STRIDE)
         spans.append((slice(first, stop + HALO), keep, slice(start // STRIDE, stop // STRIDE)))
