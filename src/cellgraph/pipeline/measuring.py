@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from cellgraph import features, graphs, io
+from cellgraph import features, graphs
 from cellgraph.core import CellGraph, Tissue
 from cellgraph.features.neighbourhoods import Neighbourhoods, shared_type_values
 from cellgraph.pipeline.recipe import Recipe
 from cellgraph.pipeline.stored import OnDemand, StoredSample, cells_of_all
-from cellgraph.runner import Workshop, fingerprint
+from cellgraph.runner import Workshop, fingerprint, load_frame, save_frame
 from cellgraph.settings.features import FeatureSettings
 from cellgraph.settings.graphs import GraphSettings
 from cellgraph.settings.pipeline import DetailSettings
@@ -30,7 +30,7 @@ class MeasuredSample:
     folder: Path
 
     def table(self, name: str) -> pd.DataFrame:
-        return pd.read_parquet(self.folder / f"{name}.parquet")
+        return load_frame(self.folder / name)
 
 
 def share_graph_values(samples: Sequence[StoredSample], recipe: Recipe) -> Recipe:
@@ -118,4 +118,4 @@ def _measure(recipe: Recipe, map_window: float | None, sample: StoredSample, fol
         for table, frame in found.items():
             tables.setdefault(table, []).append(pd.concat([pd.DataFrame(keys, frame.index), frame], axis=1))
     for table, frames in tables.items():
-        io.write_table(pd.concat(frames, ignore_index=True), folder / f"{table}.parquet")
+        save_frame(pd.concat(frames, ignore_index=True), folder / table)

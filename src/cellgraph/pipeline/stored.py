@@ -15,7 +15,7 @@ from cellgraph import imaging, io
 from cellgraph.core import Cells, Tissue
 from cellgraph.pipeline.cell_types import retyped
 from cellgraph.pipeline.sources import ImageSource
-from cellgraph.runner import Cache, fingerprint
+from cellgraph.runner import Cache, fingerprint, load_frame, save_frame
 
 LABELS, MASK = "labels.tif", "mask.tif"
 MOST_CELLS_IN_ONE_TABLE = 2_000_000
@@ -54,7 +54,7 @@ class StoredSample:
         return retyped(Tissue(self._stored_cells(), image, labels, masks), self.new_types)
 
     def _stored_cells(self) -> Cells:
-        table = pd.read_parquet(self.folder / "cells.parquet")
+        table = load_frame(self.folder / "cells")
         axes = list("xyz"[: self.about["ndim"]])
         return Cells(table[axes], unit=self.about["unit"], table=table.drop(columns=axes), sample=self.name)
 
@@ -90,7 +90,7 @@ def store_cells(cells: Cells, cache: Cache) -> StoredSample:
 
 def write_tissue(tissue: Tissue, folder: Path) -> None:
     cells = tissue.cells
-    io.write_table(cells.to_frame(), folder / "cells.parquet")
+    save_frame(cells.to_frame(), folder / "cells")
     about = {"count": len(cells), "unit": cells.unit, "ndim": cells.ndim, "types": cells.types}
     io.write_json(folder / "about.json", about | {"masks": list(tissue.masks)})
     if tissue.image is None:

@@ -8,6 +8,8 @@ from .folder import claim_folder as claim_folder
 from .folder import is_up_to_date as is_up_to_date
 from .folder import read_manifest as read_manifest
 from .folder import results_folder as results_folder
+from .frames import load_frame as load_frame
+from .frames import save_frame as save_frame
 from .tasks import Failure as Failure
 from .tasks import Outcomes as Outcomes
 from .tasks import iter_tasks as iter_tasks

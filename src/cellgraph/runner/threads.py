@@ -1,9 +1,11 @@
 """Keeping the libraries' own thread pools within the cores that a job was given."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 
 @contextmanager
@@ -17,7 +19,13 @@ def limit_threads(threads: int | None) -> Iterator[None]:
     before = numba.get_num_threads()
     numba.set_num_threads(min(threads or before, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
     try:
-        with threadpool_limits(1, user_api="blas"):
+        with _pools(len(sys.modules)).limit(limits=1, user_api="blas"):
             yield
     finally:
         numba.set_num_threads(before)
+
+
+@lru_cache(maxsize=1)
+def _pools(modules_imported: int) -> ThreadpoolController:
+    """Finding the pools takes longer than a small task, and only an import can add one."""
+    return ThreadpoolController()

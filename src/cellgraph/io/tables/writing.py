@@ -62,13 +62,19 @@ def _field(value: object, separator: str) -> str:
     return text
 
 
+def arrow_table(frame: pd.DataFrame) -> pa.Table:
+    """The table without its index. A column that mixes numbers and text becomes text."""
+    frame = frame.rename(columns=str)
+    for name in frame.columns[frame.dtypes == np.dtype(object)]:
+        if pd.api.types.infer_dtype(frame[name]).startswith("mixed"):
+            frame[name] = frame[name].astype("string")
+    return pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
+
+
 def _write_parquet(frame: pd.DataFrame, path: Path) -> None:
-    mixed = [
-        name
-        for name, column in frame.items()
-        if column.dtype == object and pd.api.types.infer_dtype(column).startswith("mixed")
-    ]
-    frame.astype(dict.fromkeys(mixed, "string")).rename(columns=str).to_parquet(path, index=False)
+    from pyarrow import parquet
+
+    parquet.write_table(arrow_table(frame), path)
 
 
 def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
