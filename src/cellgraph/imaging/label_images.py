@@ -86,11 +86,14 @@ def write_labels(path: str | Path, tissue: Tissue) -> None:
     _write_tiled(path, tissue.labels, np.uint16 if len(tissue.cells) < 2**16 else np.uint32, tissue)
 
 
-def write_mask(path: str | Path, tissue: Tissue) -> None:
-    """Write the compartments as a TIFF, numbered from 1 in the order of `tissue.masks`."""
+def write_mask(path: str | Path, tissue: Tissue, *, first_only: bool = False) -> None:
+    """Write the compartments as a TIFF, numbered from 1 in the order of `tissue.masks`.
+
+    With `first_only`, as for a marker's side, all others are 0.
+    """
     masks = [mask for name, mask in tissue.masks.items() if name != ALL] or [tissue.masks[ALL]]
     numbers = np.zeros(masks[0].shape, np.uint8)
-    for number, mask in enumerate(masks, 1):
+    for number, mask in enumerate(masks[:1] if first_only else masks, 1):
         numbers[mask] = number
     _write_tiled(path, numbers, np.uint8, tissue)
 

@@ -107,6 +107,7 @@ def _survey(settings: SegmentSettings, source: ImageSource, folder: Path) -> Non
 def _segment(settings: SegmentSettings, slide_labels: bool, source: ImageSource, folder: Path) -> None:
     image = source.open()
     own: dict[str, Any] = {role: path for role, (path, _) in source.own_files.items()}
-    write_tissue(imaging.segment_image(image, settings, keep_labels=slide_labels or None, **own), folder)
+    tissue = imaging.segment_image(image, settings, keep_labels=slide_labels or None, **own)
+    write_tissue(tissue, folder, by_marker=settings.channel("marker") is not None and "mask" not in own)
     if settings.method == "grid":
         io.write_image(folder / COLOURS, imaging.colour_picture(image, settings), axes="YXS")

@@ -88,7 +88,7 @@ def store_cells(cells: Cells, cache: Cache) -> StoredSample:
     return StoredSample(cells.sample, cache.entry(key, lambda folder: write_tissue(Tissue(cells), folder)))
 
 
-def write_tissue(tissue: Tissue, folder: Path) -> None:
+def write_tissue(tissue: Tissue, folder: Path, *, by_marker: bool = False) -> None:
     cells = tissue.cells
     save_frame(cells.to_frame(), folder / "cells")
     about = {"count": len(cells), "unit": cells.unit, "ndim": cells.ndim, "types": cells.types}
@@ -99,4 +99,4 @@ def write_tissue(tissue: Tissue, folder: Path) -> None:
     if tissue.labels is not None:
         imaging.write_labels(folder / LABELS, tissue)
     if tissue.masks:
-        imaging.write_mask(folder / MASK, tissue)
+        imaging.write_mask(folder / MASK, tissue, first_only=by_marker)
