@@ -9,6 +9,9 @@ from .core import Cells as Cells
 from .core import Image as Image
 from .core import InputError as InputError
 from .core import Tissue as Tissue
+from .embryos import embryo_networks as embryo_networks
+from .embryos import find_embryos as find_embryos
+from .embryos import gene_network as gene_network
 from .features import GraphFeatures as GraphFeatures
 from .features import cell_values as cell_values
 from .features import feature_map as feature_map
@@ -16,6 +19,7 @@ from .features import measure as measure
 from .features.mixing import type_mixing as type_mixing
 from .features.neighbourhoods import find_neighbourhoods as find_neighbourhoods
 from .features.proximity import type_distances as type_distances
+from .geometry.clefts import find_clefts as find_clefts
 from .graphs import contact_graph as contact_graph
 from .graphs import custom_graph as custom_graph
 from .graphs import delaunay_graph as delaunay_graph
@@ -30,6 +34,9 @@ from .graphs import radius_graph as radius_graph
 from .graphs import similar_graph as similar_graph
 from .graphs import stain_graph as stain_graph
 from .graphs import waxman_graph as waxman_graph
+from .growth import fit_growth as fit_growth
+from .growth import grow as grow
+from .growth import simulate_growth as simulate_growth
 from .imaging import find_cells as find_cells
 from .io import from_networkx as from_networkx
 from .io import from_scipy as from_scipy

@@ -13,7 +13,7 @@ PAPER_FAMILIES = ("global", "spectral", "local", "shape", "further")
 TABLE_FAMILIES = (
     *PAPER_FAMILIES,
     *("interior", "windows", "density", "composition", "mixing", "proximity", "neighbourhoods"),
-    *("nuclei", "weights", "glands", "colour", "texture"),
+    *("nuclei", "weights", "glands", "clefts", "colour", "texture"),
 )
 ALL_FAMILIES = (*TABLE_FAMILIES, "tessellation")
 # Every other family is declared in the module of its own name.
