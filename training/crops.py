@@ -53,9 +53,6 @@ class Cropper:
         else:
             labels = self._warp(example.labels, to_source, cv2.INTER_NEAREST)
             maps = targets.from_outlines(labels)
-            if example.dots is not None:
-                maps[targets.TYPE] = np.append(-1, example.dots[:, 2])[labels[::STRIDE, ::STRIDE]]
-                maps[targets.INSIDE_WEIGHT] = 0.4  # these outlines are model-labelled
         if example.dots is not None:
             # Nuclei that the image's edge cuts are seldom dotted.
             maps[targets.CENTRE_WEIGHT :] *= cv2.erode(shown, np.ones((7, 7)))[::STRIDE, ::STRIDE]

@@ -10,7 +10,6 @@ from cellgraph.imaging.learned.intensity import CHANNELS
 # Per level, from half resolution down: width, and blocks on the way down and on the way up.
 DESIGNS = {
     "slim": ((16, 0, 1), (32, 1, 1), (64, 1, 1), (64, 1, 0)),
-    "deep": ((16, 1, 1), (32, 2, 2), (64, 2, 1), (96, 1, 0)),
     "wide": ((32, 0, 1), (48, 1, 1), (64, 2, 1), (96, 1, 0)),
     "coarse": ((16, 0, 1), (48, 1, 1), (64, 2, 1), (96, 1, 0)),
 }

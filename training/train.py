@@ -12,7 +12,6 @@ import torch
 from . import objectives
 from .crops import Cropper
 from .data import SETS, load_examples
-from .dot_outlines import outline_dots
 from .networks import DESIGNS, NucleusNetwork, size_network
 
 SIDE = 112
@@ -29,9 +28,6 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--without", choices=SETS, help="leave this set out")
     parser.add_argument("--everything", action="store_true", help="also use the held-out part of train")
-    parser.add_argument(
-        "--outline-dots", type=Path, metavar="ONNX", help="a first network, to outline the dots"
-    )
     return parser.parse_args()
 
 
@@ -86,11 +82,6 @@ def main() -> None:
         if (options.everything or not example.held_out)
         and example.group.removesuffix("-histology") != options.without
     ]
-    if options.outline_dots:
-        examples = [
-            example if example.dots is None else outline_dots(example, options.outline_dots)
-            for example in examples
-        ]
     cropper = Cropper(examples, SIDE)
     if options.design == "size":
         network, sample, loss_of = size_network(), objectives.size_sample, objectives.size_loss

@@ -11,7 +11,7 @@ from .contract import BLOCK, DIAMETER, FIRST_TYPE, NUCLEUS_TYPES, STRIDE
 from .intensity import Levels, encode, intensity_levels, to_planes
 from .resampling import first_sample, resample
 
-THRESHOLD = 0.4
+THRESHOLD = 0.35
 # Enlarging further shows the network nothing more, and costs the square in time and memory.
 MOST_ZOOM = 2.5
 
