@@ -16,3 +16,9 @@ def test_help_imports_no_heavy_library():
     script = "import sys; from cellgraph.cli import main; main(['--help']); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert not {"numpy", "pandas", "numba", "matplotlib"} & set(loaded.split())
+
+
+def test_the_options_of_run_stand_under_their_stages(capsys):
+    main(["run", "--help"])
+    page = capsys.readouterr().out
+    assert page.index("Linking cells") < page.index("--gland-rule ") < page.index("Samples and outcome")

@@ -60,7 +60,7 @@ def test_predict_measures_new_cells_as_the_study_did(study, cells):
 
 
 def test_classify_on_the_results_gives_the_same_answer(study):
-    again = cg.classify(study.folder / "features.csv", study.folder / "samples.csv")
+    again = cg.classify(study.folder / "features.csv", samples=study.folder / "samples.csv")
     assert again.answer == study.answer
 
 

@@ -3,10 +3,12 @@
 import logging
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 from cyclopts import App, CycloptsError, Group, Parameter, ValidationError
 
 import cellgraph
+from cellgraph.cli.help import StageFormatter
 from cellgraph.core.errors import InputError
 
 BAD_CALL = 2
@@ -38,17 +40,20 @@ COMMANDS = {
 }
 
 
-def build_app() -> App:
+def build_app(called: str | None) -> App:
     app = App(
         name="cellgraph",
         help="Measure how tissue is organised, and how that differs between groups. A research tool.",
         version=cellgraph.__version__,
         default_parameter=Parameter(negative=(), show_default=_shown_default),
+        help_formatter=StageFormatter(),
     )
     groups = {name: Group(name, sort_key=place) for place, name in enumerate(COMMANDS)}
     for group, commands in COMMANDS.items():
         for place, (name, summary) in enumerate(commands.items()):
-            app.command(f"cellgraph.cli.{name}:{name}", help=summary, group=groups[group], sort_key=place)
+            # A summary saves importing the command, but would replace its own help and example.
+            about: dict[str, Any] = {} if name == called else {"help": summary}
+            app.command(f"cellgraph.cli.{name}:{name}", group=groups[group], sort_key=place, **about)
     return app
 
 
@@ -80,15 +85,15 @@ class _Once(logging.Filter):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. The status is 0, 1 when some samples failed, or 2 when the call itself was bad."""
+    arguments = sys.argv[1:] if arguments is None else arguments
     log = logging.getLogger("cellgraph")
     handler = logging.StreamHandler(sys.stderr)
     handler.addFilter(_Once())
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
-        return (
-            build_app()(arguments, exit_on_error=False, print_error=False, result_action="return_value") or 0
-        )
+        app = build_app(next(iter(arguments), None))
+        return app(arguments, exit_on_error=False, print_error=False, result_action="return_value") or 0
     except (CycloptsError, InputError) as error:
         log.error("Error: %s", _message(error))
     except OSError as error:
