@@ -6,9 +6,6 @@ Speeds are in processor seconds, so they do not depend on the number of cores.
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -22,6 +19,7 @@ from scipy.spatial import KDTree
 
 import cellgraph as cg
 from benchmarks.common import data_folder
+from benchmarks.processes import run_cellgraph
 from cellgraph.imaging import segment_image
 from cellgraph.settings.segmentation import SegmentSettings
 
@@ -40,14 +38,6 @@ def write_slide(path, tiles, count):
         for factor in (4, 16):
             small = np.array([Image.fromarray(tile).reduce(factor) for tile in tiles])
             file.write(np.vstack([np.hstack(small[row]) for row in picks]), subfiletype=1, **layout)
-
-
-def segment_command(slide, method):
-    """The processor seconds and peak gigabytes of the command."""
-    command = ["cellgraph", "segment", slide, "-o", slide.with_suffix(""), "--method", method]
-    _, status, usage = os.wait4(subprocess.Popen([sys.executable, "-m", *command]).pid, 0)
-    assert status == 0
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e6
 
 
 def processor_seconds(function):
@@ -81,7 +71,7 @@ if __name__ == "__main__":
         small = processor_seconds(lambda: [cg.find_cells(file, **options) for file in files])
         medium = processor_seconds(lambda: cg.find_cells(part, **options))
         write_slide(slide, tiles, side // TILE)
-        seconds, gigabytes = segment_command(slide, method)
+        seconds, gigabytes = run_cellgraph("segment", slide, "-o", slide.with_suffix(""), "--method", method)
     rates = np.array([side**2 / seconds, len(files) * TILE**2 / small, (7 * TILE) ** 2 / medium]) / 1e6
     print(
         f"{side**2 / 1e9:.2f} gigapixels in {seconds:.0f} s and {gigabytes:.2f} GB: {rates[0]:.1f} megapixels "

@@ -1,6 +1,6 @@
 """How many tiles land within 1 px, on real tile sets and on grids cut from real images.
 
-Usage: python benchmarks/stitch_accuracy.py [SEED [GRIDS_PER_SET]]
+Usage: python -m benchmarks.stitch_accuracy [SEED [GRIDS_PER_SET]]
 """
 
 import sys

@@ -18,7 +18,7 @@ EXPORTS = {
     "halo_objects.csv": (10, 1, None, 2),
     "inform_cell_seg_data.txt": (9, 1, None, 2),
     "imaris_Position.csv": (1000, 13, "um", 3),
-    "fiji_Results.csv": (391, 1, None, 2),
+    "fiji_Results.csv": (388, 1, None, 2),  # Three of its 391 rows have no position.
     "xenium_subset_cells.csv.gz": (526, 1, "um", 2),
     "xenium_subset_cells.parquet": (526, 1, "um", 2),
     "cosmx_metadata_file.csv": (27, 1, None, 2),
@@ -74,6 +74,7 @@ def test_each_tools_export_loads_with_no_options_and_survives_our_own_format(dat
         ),
         (["x", "y", "x_global", "y_global"], [3, 4], None),
         (["label", "centroid-0", "centroid-1"], [3, 2], None),
+        (["centroid-0", "centroid-1", "centroid-2"], [3, 2, 1], None),
     ],
 )
 def test_coordinates_and_their_unit_come_from_the_header(header, point, unit):
@@ -91,9 +92,14 @@ def test_a_constant_z_is_dropped_and_unsigned_coordinates_become_floats():
     assert (cells.points[0] - cells.points[3]).tolist() == [-10, -10]
 
 
-@pytest.mark.parametrize("column", ["sample", "Image", "ROI_ID", "fov", "patient", "region"])
+@pytest.mark.parametrize("column", ["sample", "Image", "ROI_ID", "fov", "patient"])
 def test_images_with_their_own_origins_are_samples(column):
     assert sizes(two_squares(**{column: ["a", "b"]})) == {"a": 4, "b": 4}
+
+
+def test_a_region_may_be_an_image_or_part_of_one_so_the_user_chooses():
+    with pytest.raises(InputError, match="sample=region, or sample=none"):
+        sizes(two_squares(region=["a", "b"]))
 
 
 @pytest.mark.parametrize("times", [{"t": [1, 2]}, {"Frame": [1, 2], "Time (s)": [0, 30]}, {"day": [1, 2]}])

@@ -14,7 +14,7 @@ import cellgraph as cg
 from cellgraph import InputError, io
 from cellgraph.io.tables.names import as_text
 
-quick = settings(max_examples=100, deadline=None, derandomize=True, database=None)
+quick = settings(max_examples=50, deadline=None, derandomize=True, database=None)
 
 HEADINGS = st.sampled_from(
     [

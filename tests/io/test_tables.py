@@ -72,6 +72,17 @@ def test_a_workbook_with_a_cover_sheet_and_a_title(tmp_path):
     assert read(tmp_path / "t.xlsx").to_dict("list") == EXPECTED
 
 
+def test_a_cell_merged_over_rows_counts_for_each(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.merge_range("B2:C2", "My study")
+        sheet.write_row("B3", ["sample", "patient"])
+        sheet.write_column("B4", ["a", "b", "c"])
+        sheet.merge_range("C4:C5", "P1")
+        sheet.write("C6", "P2")
+    assert io.read_sheet(tmp_path / "t.xlsx")["patient"].tolist() == ["P1", "P1", "P2"]
+
+
 def test_three_decimals_throughout_are_not_thousands(tmp_path):
     (tmp_path / "t.csv").write_text("Mean;X;Y\n730.389;435.000;4.722\n718.333;388.087;8.683\n")
     assert read(tmp_path / "t.csv")["x"].tolist() == [435, 388.087]

@@ -52,13 +52,14 @@ class Contrast:
 
     def calibrate(self, fields: Sequence[NDArray], gamma: float = 1) -> Levels:
         """The levels that all tiles share. A `gamma` above 1 lifts the threshold over a textured ground."""
-        values, noises = [], []
+        values, noises, rounding = [], [], 1e-30
         for field in fields:
             signal = self.stain.signal(field, self.factors)
             self._last = (field, self._flatten(signal))
             values.append(sample(self._last[1]))
+            rounding = max(rounding, 2e-6 * float(np.abs(sample(signal, 1000)).max()))
             noises.append(noise_after_smoothing(noise_level(signal), self.pixels(self.blur), signal.ndim))
-        floor = max(4 * float(np.median(noises)), FAINTEST_DENSITY / 2 * self.stain.brightfield, 1e-30)
+        floor = max(4 * float(np.median(noises)), FAINTEST_DENSITY / 2 * self.stain.brightfield, rounding)
         flat = np.maximum(np.concatenate(values), 0)
         flat = np.minimum(flat, ceiling(flat, 2 * floor, 0.97))
         top = max(float(flat.max()), floor)

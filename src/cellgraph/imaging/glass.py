@@ -64,9 +64,9 @@ class Coverage:
         """The stained area of a brightfield image, nuclei included. Coarse if the image is large."""
         if not self.view.stain.brightfield:
             return None
-        stained = np.minimum(self.absorbed, 2 * STAINED)
+        stained = np.clip(self.absorbed, STAINED / 2, 2 * STAINED)
         stained[self._probes_at(centres)] = 2 * STAINED
-        mask = smooth(stained, self._probe_widths(0.5)) > 0.8 * STAINED
+        mask = smooth(stained, self._probe_widths(0.5)) > 1.1 * STAINED
         nucleus = math.prod(np.clip(self._probe_widths(1), 1, mask.shape))
         mask = drop_specks(fill_holes(mask, 25 * nucleus), nucleus)
         mask[self._probes_at(centres)] = True
@@ -74,7 +74,7 @@ class Coverage:
             return mask
         if mask.all():
             return np.ones(self.view.shape, bool)
-        return enlarge(smooth(mask, 0.5), self.steps, self.view.shape) > 0.4
+        return enlarge(smooth(mask, 0.5), self.steps, self.view.shape) > 0.5
 
     def blurred(self) -> NDArray | None:
         """Wide areas that lack fine detail, both in itself and beside the rest of the slide."""

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cellgraph.core import InputError
+from cellgraph.imaging.fields import has_content
 from cellgraph.imaging.filters import shrink
 from cellgraph.imaging.finder import Finder, Found
 from cellgraph.imaging.stains import Stain
@@ -13,7 +14,6 @@ from cellgraph.imaging.thresholds import quantiles, sample
 from cellgraph.settings.segmentation import SegmentSettings
 
 SAMPLED_COLOURS = 600
-FITTED_COLOURS = 60_000
 LEAST_CONTRAST = 8
 """Clusters whose lightness differs by less are shades of one background."""
 COLOUR_STEPS = 64
@@ -64,11 +64,11 @@ class Palette:
 
 def cluster_colours(colours: Sequence[Sequence[float]], count: int) -> NDArray:
     """The k-means centres of Lab colours, darkest first. The colours' order does not matter."""
-    from scipy.cluster.vq import kmeans
+    from sklearn.cluster import KMeans
 
-    points = np.array(colours)
-    points = points[np.lexsort(points.T[::-1])][:: 1 + len(points) // FITTED_COLOURS]
-    centres = kmeans(points, count, iter=8, seed=0)[0]
+    points, weights = np.unique(colours, axis=0, return_counts=True)
+    model = KMeans(min(count, len(points)), n_init=8, random_state=0)
+    centres = model.fit(points, sample_weight=weights).cluster_centers_
     centres = centres[np.argsort(centres[:, 0])]
     # An image of few colours leaves some clusters empty; these repeat a middle one.
     middle = len(centres) // 2
@@ -100,6 +100,8 @@ def grid_finder(
     palette = Palette(stain, fields)
     centres = colour_centres(palette, settings)
     is_cell = np.isin(np.arange(len(centres)), cell_clusters(centres, stain.brightfield, settings))
+    # Noise and shading fall into clusters too.
+    is_cell &= any(has_content(field, faintest=0.1 * stain.brightfield) for field in fields)
     steps = tuple(max(1, round(side / step)) for step in spacing)
 
     def find(pixels: NDArray, origin: tuple[int, ...]) -> Found:

@@ -15,8 +15,10 @@ from cellgraph.imaging.stains import Stain
 # In nucleus diameters.
 SCALES = (0.22, 0.3)
 BLUR, GROUND = 0.07, 3.0
-FAINTEST = 0.12
-NECK = 0.8
+# Fitted on annotated training images.
+FAINTEST, OTSU_SHARE, SURROUNDINGS = 0.18, 0.7, 1.1
+BRIGHTFIELD_GAMMA = 2.5
+NECK = 0.85
 SMALLEST = 0.15
 
 
@@ -25,7 +27,7 @@ def hessian_finder(
 ) -> Finder:
     """Blobs whose curvature is strong, and at least `roundness` as strong in one direction as in another."""
     contrast = Contrast(stain, spacing, diameter, blur=BLUR, ground=GROUND)
-    levels = contrast.calibrate(fields)
+    levels = contrast.calibrate(fields, BRIGHTFIELD_GAMMA if stain.brightfield else 1)
     faintest = max(FAINTEST * levels.otsu, levels.floor / 4)
 
     def find(pixels: NDArray, origin: tuple[int, ...]) -> Found:
@@ -33,12 +35,13 @@ def hessian_finder(
         sigmas = [contrast.pixels(scale) for scale in SCALES]
         weakest, strongest = np.mean([curvatures(smooth(flat, s), s.tolist()) for s in sigmas], axis=0)
         around = smooth(flat, contrast.pixels(0.5))
-        margin = flat - np.maximum(0.9 * around, max(levels.floor, 0.25 * levels.otsu))
+        margin = flat - np.maximum(SURROUNDINGS * around, max(levels.floor, OTSU_SHARE * levels.otsu))
         size = contrast.nucleus_size(flat.shape)
         height = np.maximum(weakest + strongest, 0)
         labels = flood(height, (margin > 0) | (weakest > faintest), neck=NECK, smallest=SMALLEST * size)
         is_blob = (weakest > roundness * strongest) & (strongest > faintest)
         keep = (label_sums(labels, is_blob) > 0.03 * size) & (label_sums(labels) >= max(SMALLEST * size, 3))
+        keep &= label_sums(labels, flat) > 1.5 * levels.floor * label_sums(labels)
         return Found(enlarge_labels(keep_labels(labels, keep), margin, contrast.factors, pixels.shape[1:]))
 
     return Finder(find, contrast.alignment, in_pixels((GROUND + 1) * diameter, spacing))

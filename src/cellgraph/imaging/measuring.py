@@ -113,13 +113,16 @@ def _sum_boundary(labels: Labels, inside: NDArray, steps: NDArray, first_axis: i
                     if across == axis:
                         continue
                     # The boundary's height in the columns on either side gives its slope.
-                    rise = 0
+                    # Among flat voxels, both looks go further along the finer axis.
+                    rise, ratio = 0, steps[axis] / steps[across]
+                    lag, reach = max(1, int(ratio + 0.5)), 3 * max(1, int(1 / ratio + 0.5))
                     for way in (-1, 1):
-                        if 0 <= position[across] + way < labels.shape[across]:
-                            for up in range(-2, 4):
+                        if 0 <= position[across] + way * lag < labels.shape[across]:
+                            beside = pixel + way * lag * strides[across]
+                            for up in range(1 - reach, reach + 1):
                                 if 0 <= at + up * side < size:
-                                    rise += way * (flat[pixel + way * strides[across] + up * stride] == label)
-                    tilt += (rise * steps[axis] / (2 * steps[across])) ** 2
+                                    rise += way * (flat[beside + up * stride] == label)
+                    tilt += (rise * ratio / (2 * lag)) ** 2
                 totals[label] += voxel / steps[axis] / math.sqrt(tilt)
 
 

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from functools import reduce
 
 import numpy as np
@@ -99,9 +100,20 @@ class Layout:
 
     def _read(self, source: Source, role: str) -> dict[str, Zone]:
         zones = read_zones(source, role, self.image, self.centres, self.shape)
+        self._refuse_misspelling(list(zones), source_name(source, role))
         unwanted = ALWAYS_LEFT_OUT | {name.casefold() for name in self.settings.leave_out}
         self.limits += [_outside(zone) for name, zone in zones.items() if name.casefold() in unwanted]
         return {name: zone for name, zone in zones.items() if name.casefold() not in unwanted}
+
+    def _refuse_misspelling(self, classes: list[str], source: str) -> None:
+        """A sample may lack a class that was named, but one with nearly that name was probably meant."""
+        named = {name.casefold(): name for name in (*self.settings.leave_out, *self.settings.compartments)}
+        present = {name.casefold(): name for name in classes}
+        for name in sorted(named.keys() - present.keys() - {WHOLE_REGION}):
+            for near in get_close_matches(name, present.keys() - named.keys(), 1, cutoff=0.85):
+                # Tumour 1 and Tumour 2 are different classes.
+                if not any(map(str.isdigit, name + near)):
+                    raise InputError(f"{source} has no class '{named[name]}', but it has '{present[near]}'.")
 
     def _split(self, inside: Zone, names: Sequence[str], diameter: float) -> None:
         """The other side reaches only as far as its cells do, not to the image's frame."""

@@ -28,7 +28,7 @@ from cellgraph.imaging.view import (
     open_view,
     suitable_level,
 )
-from cellgraph.imaging.zones import Source, resized, source_name
+from cellgraph.imaging.zones import Source, is_geojson, resized, source_name
 from cellgraph.settings.segmentation import SegmentSettings
 
 logger = logging.getLogger(__name__)
@@ -169,7 +169,7 @@ def _check_sources(
     """Meet a bad channel, mask or region before the long work and not after it."""
     if (marker := settings.channel("marker")) is not None:
         image.channel_index(marker)
-    elif settings.compartments and mask is None and region is None:
+    elif settings.compartments and mask is None and (region is None or not is_geojson(region)):
         raise InputError(
             f"--compartments needs --channels marker=..., a mask or a GeoJSON region for {image.name}."
         )

@@ -41,7 +41,17 @@ class Recipe:
 
 
 FLUORESCENCE = Recipe(0.05, peak_share=0.32, otsu_share=0.08, sharpening=0.3, brightness=0.75, smallest=0.1)
-STACK = Recipe(0.16, peak_share=0.4, otsu_share=0.27, sharpening=0.45, brightness=1, smallest=0.15)
+# Deep nuclei are dim, so a stack keeps fainter ones.
+STACK = Recipe(
+    0.165,
+    peak_share=0.35,
+    otsu_share=0.27,
+    sharpening=0.42,
+    brightness=0.7,
+    smallest=0.17,
+    faintest=0.38,
+    ground=2,
+)
 BRIGHTFIELD = Recipe(
     0.15,
     peak_share=0.45,

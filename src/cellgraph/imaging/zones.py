@@ -114,10 +114,9 @@ def _raster_zones(
     axes = slice(-raster.ndim, None)
     places = places_in(raster.shape, centres[:, axes], image.shape[axes])
     picks = [nearest_pixels(*sizes) for sizes in zip(raster.shape, shape[axes], strict=True)]
-    dtype = np.int32 if raster.rgb else raster.dtype
-    at_cells, values = np.zeros(len(centres), dtype), np.zeros(shape[axes], dtype)
+    at_cells, values = np.zeros(len(centres), raster.dtype), np.zeros(shape[axes], raster.dtype)
     for region in blocks(raster.shape, (32, 1024, 1024) if raster.ndim == 3 else (4096, 4096)):
-        part = _values(raster.read(region), raster.rgb)
+        part = np.nan_to_num(raster.read(region)[0])
         starts, stops = np.array([(span.start, span.stop) for span in region]).T
         here = ((places >= starts) & (places < stops)).all(axis=1)
         at_cells[here] = part[tuple((places[here] - starts).T)]
@@ -145,20 +144,13 @@ def _has_soft_edges(values: NDArray, levels: NDArray) -> bool:
     return np.count_nonzero((values != 0) & (values != levels[-1])) < 0.5 * np.count_nonzero(values)
 
 
-def _values(pixels: NDArray, rgb: bool) -> NDArray:
-    if not rgb:
-        return np.nan_to_num(pixels[0])
-    red, green, blue = pixels.astype(np.int32)
-    return np.where((red == green) & (green == blue), red, 256 + ((red * 256 + green) * 256 + blue))
-
-
 def _check_fit(raster: Image, name: str, image: Image) -> None:
     """A mask may be a smaller copy of the image, and a plane may serve a whole stack."""
     (height, width), (full_height, full_width) = raster.shape[-2:], image.shape[-2:]
     same_shape = abs(height * full_width - width * full_height) <= full_width + full_height
     same_depth = raster.ndim == 2 or raster.shape[:-2] == image.shape[:-2]
     nearly_full = 0.9 < width / full_width < 1.1 and raster.shape[-2:] != image.shape[-2:]
-    if not (same_shape and same_depth) or nearly_full or (len(raster.channels) > 1 and not raster.rgb):
+    if not (same_shape and same_depth) or nearly_full or len(raster.channels) > 1:
         raise InputError(
             f"{name} is {' × '.join(map(str, raster.shape))} with {len(raster.channels)} channel(s), "
             f"but needs one channel and the shape of {image.name}, {' × '.join(map(str, image.shape))}."

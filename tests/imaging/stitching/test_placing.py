@@ -100,7 +100,7 @@ def test_a_blank_tile_is_inferred_and_named(noise):
     assert np.delete(errors(mosaic, tiles), 4).max() == 0
     assert errors(mosaic, tiles)[4] <= 4
     assert np.flatnonzero(mosaic.positions["placement"] == "inferred").tolist() == [4]
-    assert (mosaic.seams["status"] == "empty").sum() == 4
+    assert mosaic.seams["status"].isin(["empty", "rejected"]).sum() == 4
     assert "r1c1" in mosaic.notes[0]
 
 

@@ -117,7 +117,9 @@ def _usual_offset(tiles: TileSet, pairs: NDArray, axis: int, reach: float) -> ND
         if sure := [match.offset for match in agreeing if match.sure]:
             return np.median(sure, axis=0)
         close = any(match.correlation > 0.8 and match.evidence > 4 for match in agreeing)
-        if (direction, sign) == (axis, 1) and (close or len(agreeing) >= max(2, len(tried) / 2)):
+        # Among small tiles, chance matches also lie within reach of each other.
+        tight = _agreeing(agreeing, min(reach, 0.06 * tiles.size.max()))
+        if (direction, sign) == (axis, 1) and (close or len(tight) >= max(2, len(tried) / 2)):
             guess = np.median([match.offset for match in agreeing], axis=0)
     return guess
 

@@ -4,6 +4,7 @@ An offset is where the second tile's first pixel lies in the first tile, as ([z,
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -112,7 +113,11 @@ def _detail(pixels: NDArray, along: int) -> NDArray:
     The background is taken along the seam only, where both tiles see the same pixels however thin the overlap.
     """
     reach = int(np.clip(pixels.shape[along] // 20, 4, 20))
-    smooth = ndimage.uniform_filter(pixels - pixels.flat[0], 3, axes=(-2, -1), mode="nearest")
+    level = pixels - pixels.flat[0]
+    # Under bright light even a vignette's curve stands above the noise, so it goes first.
+    basis, lines = _slow_curves(pixels.shape[along]), np.moveaxis(level, along, -1)
+    lines -= lines @ basis @ basis.T
+    smooth = ndimage.uniform_filter(level, 3, axes=(-2, -1), mode="nearest")
     padding = [(reach, reach) if axis == along else (0, 0) for axis in range(pixels.ndim)]
     # An odd reflection carries a vignette's slope on, and so leaves no rim for the other tile's rim to match.
     padded = np.pad(smooth, padding, mode="reflect", reflect_type="odd")
@@ -120,6 +125,12 @@ def _detail(pixels: NDArray, along: int) -> NDArray:
     smooth -= background[(slice(None),) * along + (slice(reach, -reach),)]
     smooth -= smooth.mean()
     return smooth / (np.abs(smooth).max() or 1)
+
+
+@lru_cache(64)
+def _slow_curves(length: int) -> NDArray:
+    """Orthonormal polynomials up to the fourth degree, as columns."""
+    return np.linalg.qr(np.vander(np.linspace(-1, 1, length), min(5, length // 8 + 1)))[0].astype(np.float32)
 
 
 def _surfaces(

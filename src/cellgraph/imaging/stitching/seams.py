@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from cellgraph.imaging.stitching.layout import Layout, learn_steps, neighbours, refit_steps
 from cellgraph.imaging.stitching.matching import Match
-from cellgraph.imaging.stitching.placement import Pair, consistent_seams, pieces
+from cellgraph.imaging.stitching.placement import Pair, consistent_seams, pieces, trusted_seams
 from cellgraph.imaging.stitching.tiles import TileSet
 
 
@@ -85,7 +85,11 @@ def _second_look(tiles: TileSet, layout: Layout, seams: Seams, reach: float) -> 
         if match and (pair in sides or match.sure):
             found[pair] = candidates[pair] = match
     expected = _with_depth(positions, tiles)
-    return Seams(expected, seams.pairs, found, consistent_seams(expected, seams.pairs, candidates))
+    kept = consistent_seams(expected, seams.pairs, candidates)
+    if not trusted_seams(len(positions), kept):
+        # With nothing to confirm that the tiles overlap at all, a poor match is likely to be chance.
+        kept = {pair: match for pair, match in kept.items() if match.correlation > 0.7}
+    return Seams(expected, seams.pairs, found, kept)
 
 
 def _lacks_a_direction(layout: Layout, seams: Seams) -> bool:

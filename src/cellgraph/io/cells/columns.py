@@ -47,11 +47,17 @@ def given_columns(option: tuple[str, ...]) -> dict[str, str]:
 def wanted_columns(given: Mapping[str, str]) -> Wanted:
     """What to look for in a header, and what to keep as typed."""
     named = [part for role in ("sample", "cell_type", "time") for part in _parts(given.get(role, ""))]
-    positions = [pattern.format(axis="[xyz]") for tool in CONVENTIONS for pattern in tool.position]
+    positions = [
+        _for_axis(pattern, axis) for tool in CONVENTIONS for pattern in tool.position for axis in "xyz"
+    ]
     text = [pattern for tool in CONVENTIONS for pattern in (*(tool.sample or ()), *tool.cell_type)]
     text += [known.FIELDS, known.IMAGES, known.OWNERS, known.AREAS, *known.CELL_TYPES, known.OTHER_TEXT]
     expected = f"({'|'.join(dict.fromkeys(positions))}){known.UNIT_ENDING}|sample|celltype"
     return Wanted(f"{expected}|{any_of(list(given.values()))}", "|".join([*text, any_of(named)]))
+
+
+def _for_axis(pattern: str, axis: str) -> str:
+    return pattern.format(axis=axis, in_2d="yx".find(axis), in_3d="zyx".find(axis))
 
 
 def _parts(names: str) -> list[str]:
@@ -106,7 +112,7 @@ class Finder:
         return found
 
     def _axis(self, pattern: str, axis: str) -> list[str]:
-        found = self.matching(pattern.format(axis=axis) + known.UNIT_ENDING)
+        found = self.matching(_for_axis(pattern, axis) + known.UNIT_ENDING)
         # The same coordinate, given in pixels too, is no rival.
         in_microns = [name for name in found if self.keys[name].endswith("um")]
         return [axis] if axis in found else in_microns or found

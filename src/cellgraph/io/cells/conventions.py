@@ -10,7 +10,10 @@ from dataclasses import dataclass, replace
 class Convention:
     tool: str
     position: tuple[str, ...]
-    """Coordinate columns, best first. `{axis}` stands for x, y or z, and a unit may follow."""
+    """Coordinate columns, best first. `{axis}` stands for x, y or z, and a unit may follow.
+
+    `{in_2d}` and `{in_3d}` stand for that axis's number in an array of pixels.
+    """
     signature: tuple[str, ...] = ()
     """Columns that must all be there as well."""
     box_end: str | None = None
@@ -126,6 +129,7 @@ CONVENTIONS = (
         ),
         leaves_gaps=False,
     ),
+    Convention("scikit-image", ("centroid{in_3d}", "centroid{in_2d}")),
     Convention(
         "HALO",
         ("{axis}min",),

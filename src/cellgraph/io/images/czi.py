@@ -35,6 +35,10 @@ def open_scenes(path: Path, resources: ExitStack) -> list[Scene]:
         warnings.simplefilter("ignore")
         czifile = require_extra("czifile", extra="czi", purpose=f"Reading {path}")
     file = resources.enter_context(czifile.CziFile(str(path)))
+    last = max(file.subblock_directory, key=lambda entry: entry.file_position)
+    size = path.stat().st_size
+    if last.file_position >= size or (end := last.data_segment()).data_offset + end.data_size > size:
+        raise ValueError("it ends before its pixels do")
     metadata = fromstring(file.metadata())
     distances = {
         item.get("Id"): item.findtext("Value") for item in metadata.iterfind(".//Scaling/Items/Distance")

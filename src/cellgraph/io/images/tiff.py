@@ -4,6 +4,7 @@ import logging
 import math
 import re
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -30,8 +31,11 @@ def open_scenes(path: Path, resources: ExitStack) -> list[Scene]:
     _refuse_truncated(tiff)
     all_series = tiff.series[:1] if tiff.series[0].kind in _ONE_IMAGE else tiff.series
     described = [ome.describe(image) for image in ome.images(tiff.ome_metadata)] if tiff.is_ome else []
-    scenes = []
+    scenes: list[Scene] = []
     for number, series in enumerate(all_series):
+        if scenes and series.keyframe.is_reduced and _is_smaller_copy(series, scenes[-1]):
+            # tifffile ends a pyramid where the factor between its levels changes.
+            scenes[-1] = replace(scenes[-1], levels=[*scenes[-1].levels, *map(series_array, series.levels)])
         if number and (_NOT_TISSUE.fullmatch(series.name) or series.keyframe.is_reduced):
             continue
         if series.kind == "ome" and not any(page is not None and page.parent is tiff for page in series):
@@ -70,6 +74,17 @@ def _refuse_truncated(tiff: TiffFile) -> None:
         raise ValueError(f"it holds fewer than the {promised} planes that its header claims")
     if series.is_truncated and series.dataoffset + series.nbytes > handle.size:
         raise ValueError("it ends before its pixels do")
+
+
+def _is_smaller_copy(series: TiffPageSeries, scene: Scene) -> bool:
+    last = scene.levels[-1].shape
+    if not series.keyframe.is_tiled or series.ndim != len(last) or series.dtype != scene.dtype:
+        return False
+    factor = last[scene.axes.index("X")] / series.shape[scene.axes.index("X")]
+    return factor > 1 and all(
+        abs(size / factor - smaller) < 1.5 if axis in "YX" else size == smaller
+        for axis, size, smaller in zip(scene.axes, last, series.shape, strict=True)
+    )
 
 
 def _axes(tiff: TiffFile, series: TiffPageSeries) -> str:

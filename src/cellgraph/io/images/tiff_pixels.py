@@ -12,6 +12,7 @@ from tifffile import TiffPageSeries
 from cellgraph.io.images.scene import Index, Planes, extent, overlap
 
 LARGEST_SEGMENT = 2**32
+_BEST_COMPRESSION = 2**16
 
 
 def series_array(series: TiffPageSeries) -> Planes:
@@ -43,7 +44,8 @@ def check_page(page: Any) -> None:
         and 8 * sum(page.databytecounts) < key.size * key.bitspersample
     ):
         raise ValueError(f"{claim}, more than it holds")
-    if not key.is_final and math.prod(key.chunks) > LARGEST_SEGMENT:
+    room = max(2**26, _BEST_COMPRESSION * max(page.databytecounts))
+    if not key.is_final and math.prod(key.chunks) > min(room, LARGEST_SEGMENT):
         raise ValueError(f"{claim} in one piece")
     if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=False))) > size:
         raise ValueError("it ends before its pixels do")

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from cellgraph.core.errors import InputError
@@ -47,8 +49,16 @@ def read_delimited(path: Path, wanted: Wanted) -> pd.DataFrame:
 
 
 def _rows(text: str, separator: str, *, strict: bool = False) -> Any:
-    lines = (line.rstrip("\r\n").rstrip(" ") + "\n" for line in io.StringIO(text, newline=""))
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict and separator != "\t")
+    strict = strict and separator != "\t"
+    return csv.reader(_trimmed_lines(text), delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _trimmed_lines(text: str) -> Iterator[str]:
+    """Lines without spaces at their ends, except where a quoted value goes on in the next."""
+    in_quotes = False
+    for line in io.StringIO(text, newline=""):
+        in_quotes ^= line.count('"') % 2 == 1
+        yield line if in_quotes else line.rstrip("\r\n").rstrip(" ") + "\n"
 
 
 def _find_layout(text: str, wanted: Wanted, path: Path) -> tuple[str, int]:
@@ -108,8 +118,17 @@ def _parsed(path: Path, reading: Any, separator: str, converting: Any) -> pa.Tab
     for line_breaks in (False, True):
         with suppress(pa.ArrowInvalid, UnicodeError):
             parsing = pa.csv.ParseOptions(delimiter=separator, newlines_in_values=line_breaks)
-            return pa.csv.read_csv(path, reading, parsing, converting)
+            table = pa.csv.read_csv(path, reading, parsing, converting)
+            # A value that was cut at a line break leaves its closing quote in the text.
+            if line_breaks or not any(map(_has_quote, table.columns)):
+                return table
     return None
+
+
+def _has_quote(column: pa.ChunkedArray) -> bool:
+    if pa.types.is_dictionary(column.type):
+        column = pa.chunked_array([chunk.dictionary for chunk in column.chunks], pa.string())
+    return pa.types.is_string(column.type) and bool(pc.any(pc.ends_with(column, '"')).as_py())
 
 
 def _has_stray_rows(frame: pd.DataFrame) -> bool:

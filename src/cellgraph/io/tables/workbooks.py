@@ -3,6 +3,7 @@
 import re
 import zipfile
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -29,7 +30,7 @@ def read_workbook(path: Path, wanted: Wanted) -> pd.DataFrame:
     if zipfile.is_zipfile(path):
         _refuse_huge(path)
     with CalamineWorkbook.from_path(path) as workbook:
-        sheets = {name: workbook.get_sheet_by_name(name).to_python() for name in workbook.sheet_names}
+        sheets = {name: _rows(workbook, name, merges=ending(path) != ".ods") for name in workbook.sheet_names}
     sheets = {name: rows for name, rows in sheets.items() if rows}
     if not sheets:
         raise InputError(f"{path} is empty.")
@@ -40,6 +41,18 @@ def read_workbook(path: Path, wanted: Wanted) -> pd.DataFrame:
             f"{path} has the same table on the sheets {quoted(alike)}. Join them, or save the one you mean."
         )
     return frame_from_rows(column_names(header, wanted, path), sheets[sheet][place + 1 :], wanted, path)
+
+
+def _rows(workbook: Any, name: str, *, merges: bool) -> list[list[Any]]:
+    """A sheet's values. A cell merged over several rows, such as a patient's, counts for each of them."""
+    sheet = workbook.get_sheet_by_name(name, load_merged_cells=merges)
+    rows = sheet.to_python()
+    for first, last in sheet.merged_cell_ranges if merges and rows else ():
+        top, column = (place - start for place, start in zip(first, sheet.start, strict=True))
+        if first[1] == last[1] and 0 <= top < len(rows) and 0 <= column < len(rows[top]):
+            for row in rows[top + 1 : top + 1 + last[0] - first[0]]:
+                row[column] = rows[top][column]
+    return rows
 
 
 def _refuse_huge(path: Path) -> None:
