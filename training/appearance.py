@@ -49,23 +49,35 @@ def restain(rng: np.random.Generator, rgb: np.ndarray) -> np.ndarray:
     return np.exp(cv2.transform(_density(rgb), -stains @ _UNMIX))
 
 
-def immunostain(rng: np.random.Generator, rgb: np.ndarray, positive: np.ndarray) -> np.ndarray:
-    """H&E redrawn as DAB with a haematoxylin counterstain; `positive` is 1 on the nuclei that turn brown."""
+def immunostain(
+    rng: np.random.Generator, rgb: np.ndarray, positive: np.ndarray, centres: np.ndarray
+) -> np.ndarray:
+    """H&E redrawn as DAB with a haematoxylin counterstain.
+
+    `positive` is 1 on the nuclei that turn brown, and `centres` is true in the middle of every nucleus.
+    """
     blue, pink, _ = cv2.split(np.maximum(cv2.transform(_density(rgb), _UNMIX), 0))
-    positive = cv2.GaussianBlur(positive, (0, 0), 0.8)
+    outside_nuclei = rng.random() < 0.55
+    positive = cv2.GaussianBlur(positive, (0, 0), 0.8) * (not outside_nuclei or rng.random() < 0.15)
     brown = blue * positive * log_uniform(rng, 0.7, 2.5)
-    if rng.random() < 0.5:  # a marker of the cytoplasm
-        patches = np.clip(3 * smooth_field(rng, len(rgb), 4) - 1, 0, 1)
-        brown += (
-            (pink + 0.15)
-            * np.clip(1 - blue / (blue.max() + 1e-3) * 1.3, 0, 1)
-            * patches
-            * rng.uniform(0.5, 3)
-        )
+    if outside_nuclei:
+        cytoplasm = np.clip(1 - blue / (float(np.percentile(blue[::3, ::3], 97)) + 1e-3), 0, 1)
+        stain = cytoplasm * (pink * rng.random() + rng.uniform(0.1, 0.7)) + rng.uniform(0, 0.8)
+        stain += _membranes(rng, centres) * rng.uniform(0, 2.5) * smooth_field(rng, len(rgb), 14)
+        stain *= np.exp(cv2.GaussianBlur(white_noise(rng, stain.shape), (0, 0), 0.8) * rng.uniform(0, 0.8))
+        sharpness = log_uniform(rng, 3, 40)
+        brown += stain * np.clip(sharpness * (smooth_field(rng, len(rgb), 4) - rng.uniform(0, 0.6)), 0, 1)
     counterstain = blue * (1 - positive * rng.uniform(0.4, 1)) * log_uniform(rng, 0.35, 1.1)
     counterstain += pink * rng.uniform(0, 0.2)
     hue = np.array([0.72, 0.62, 0.28]) + rng.normal(0, 0.05, 3)
     return np.exp(-_tint(counterstain, hue) - _tint(brown, DAB + rng.normal(0, 0.05, 3)))
+
+
+def _membranes(rng: np.random.Generator, centres: np.ndarray) -> np.ndarray:
+    """Soft lines midway between neighbouring nuclei."""
+    distance, owner = cv2.distanceTransformWithLabels((~centres).astype(np.uint8), cv2.DIST_L2, 5)
+    borders = (owner != np.roll(owner, 1, axis=0)) | (owner != np.roll(owner, 1, axis=1))
+    return cv2.GaussianBlur((borders & (distance < 25)).astype(np.float32), (0, 0), rng.uniform(0.5, 1.3))
 
 
 def as_fluorescence(rgb: np.ndarray) -> np.ndarray:
@@ -123,10 +135,12 @@ def bare_glass(rng: np.random.Generator, side: int) -> np.ndarray:
     if rng.random() < 0.75:
         ink = np.zeros((side, side), np.uint8)
         for _ in range(rng.integers(1, 3)):
-            path = rng.integers(-side, 2 * side, (3, 2)).astype(np.int32)
-            path[1] = rng.integers(0, side, 2)
-            cv2.polylines(ink, [path], False, 255, int(log_uniform(rng, 3, 120)), cv2.LINE_AA)
-        amount = cv2.GaussianBlur(ink.astype(np.float32) / 255, (0, 0), log_uniform(rng, 0.4, 3))
+            width, turns = log_uniform(rng, 1, 120), rng.uniform(0, 2 * np.pi, 2)
+            # Arms several widths long, so that a stroke is never a dot.
+            arms = np.column_stack([np.cos(turns), np.sin(turns)]) * (width + 2) * log_uniform(rng, 4, 30)
+            path = (np.insert(arms, 1, 0, axis=0) + rng.uniform(0, side, 2)).astype(np.int32)
+            cv2.polylines(ink, [path], False, 255, int(width), cv2.LINE_AA)
+        amount = cv2.GaussianBlur(ink.astype(np.float32) / 255, (0, 0), log_uniform(rng, 0.3, 2))
         amount *= 1 - rng.uniform(0, 0.7) * smooth_field(rng, side, int(log_uniform(rng, 3, 60)))
         density += _tint(
             amount, _INKS[rng.integers(len(_INKS))] * np.exp(rng.normal(0, 0.3, 3) + rng.normal(0, 0.3))

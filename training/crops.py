@@ -12,7 +12,7 @@ from . import appearance, targets
 from .data import Example
 
 SHARES = {"brca-m2c": 0.38, "tnbc": 0.17, "dsb2018-histology": 0.09, "dsb2018": 0.23, "bsst265": 0.13}
-EMPTY_SHARE = 0.04
+EMPTY_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ class Cropper:
         self, rng: np.random.Generator, rgb: np.ndarray, labels: np.ndarray | None, maps: np.ndarray
     ) -> np.ndarray:
         draw = rng.random()
-        if draw > 0.2:
+        if draw > 0.22:
             return appearance.restain(rng, rgb)
         maps[targets.TYPE] = -1
         if draw < 0.04:
@@ -101,14 +101,15 @@ class Cropper:
             return cv2.cvtColor(
                 cv2.cvtColor(appearance.restain(rng, rgb), cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB
             )
+        centres = cv2.resize(maps[targets.CENTRE], (self.side, self.side))
         if labels is None:
             positive = np.clip(6 * (appearance.smooth_field(rng, self.side, 8) - rng.random()), 0, 1)
-            positive *= np.clip(12 * cv2.resize(maps[targets.CENTRE], (self.side, self.side)), 0, 1)
+            positive *= np.clip(12 * centres, 0, 1)
         else:
             chosen = (rng.random(int(labels.max()) + 1) < rng.random()).astype(np.float32)
             chosen[0] = 0
             positive = chosen[labels]
-        return appearance.immunostain(rng, rgb, positive)
+        return appearance.immunostain(rng, rgb, positive, centres > 0.6)
 
     def _vary_fluorescence(self, rng: np.random.Generator, dye: np.ndarray) -> np.ndarray:
         if rng.random() > 0.08:
@@ -124,7 +125,11 @@ class Cropper:
             if draw < 0.55
             else appearance.camera_noise(rng, self.side, draw < 0.65)
         )
-        return Crop(_encode(rng, image), targets.from_outlines(np.zeros((self.side, self.side), np.uint16)))
+        channels = _encode(rng, image)
+        if rng.random() < 0.3:  # a small image, or a large one from afar
+            height, width = rng.integers(16, self.side, 2)
+            channels[:, height:], channels[:, :, width:] = 0, 0
+        return Crop(channels, targets.from_outlines(np.zeros((self.side, self.side), np.uint16)))
 
 
 def _pyramid(pixels: np.ndarray) -> list[np.ndarray]:

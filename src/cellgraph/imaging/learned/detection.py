@@ -57,20 +57,6 @@ def detect_nuclei(
     return Nuclei(labels, np.array(NUCLEUS_TYPES)[maps[FIRST_TYPE:, peaks[:, 0], peaks[:, 1]].argmax(axis=0)])
 
 
-def find_nuclei(
-    pixels: np.ndarray,
-    *,
-    diameter: float,
-    brightfield: bool,
-    levels: Levels | None = None,
-    origin: tuple[int, int] = (0, 0),
-) -> np.ndarray:
-    """The int32 labels of `detect_nuclei`, numbered from 1 without gaps."""
-    return detect_nuclei(
-        pixels, diameter=diameter, brightfield=brightfield, levels=levels, origin=origin
-    ).labels
-
-
 def _map_positions(origin: int, size: int, cells: int, zoom: float) -> np.ndarray:
     """Where the centres of a tile's pixels lie on its maps, along one axis."""
     corner = first_sample(origin, zoom) // BLOCK * BLOCK
