@@ -85,6 +85,10 @@ def list_table(
 ) -> Inventory:
     """The samples of one cell table. Without a sheet, the columns that are constant in a sample serve."""
     table = _read_cell_table(cells, settings.stage(ReadSettings).given(), settings)
+    if list(table.origins) == [""] and table.samples:
+        # A table in memory has no file to be named after.
+        table.samples[0].sample = "cells"
+        table = replace(table, origins={"cells": "cells"})
     if sheet is None:
         sheet = io.sheet_from_cells(table.samples)
         workshop.failures |= table.failures
