@@ -12,9 +12,9 @@ import cellgraph as cg
 from benchmarks.nuclei_scores import f1
 from benchmarks.segmentation import annotated
 from cellgraph.imaging.learned import detect_nuclei, network
-from cellgraph.synthetic import simulate_gland
+from cellgraph.synthetic.glands import NUCLEUS_DIAMETER, simulate_gland
 
-NUCLEUS_MICRONS = 7
+
 RANDOM = np.random.default_rng(0)
 
 
@@ -34,7 +34,7 @@ def gland():
     return (
         gland.image.read()[0],
         gland.cells.points / gland.image.spacing[0],
-        NUCLEUS_MICRONS / gland.image.spacing[0],
+        NUCLEUS_DIAMETER / gland.image.spacing[0],
     )
 
 
