@@ -65,6 +65,8 @@ class Gallery:
     """Small pictures. A click enlarges one, or opens the viewer's view of the same name."""
 
     pictures: Sequence[Picture]
+    wide: bool = False
+    """Whether the pictures are over twice as wide as they are tall."""
 
 
 @dataclass(frozen=True)
