@@ -23,7 +23,7 @@ def lobed_shapes(random, count):
 
 
 def clefts():
-    random = np.random.default_rng(100)
+    random = np.random.default_rng(200)
     shapes = list(lobed_shapes(random, 100))
     ways = {
         "points": cg.find_clefts,

@@ -18,6 +18,10 @@ from tests.report.browser import check_report
 HELD = {"mitosis_rate": 0.03, "cleft_rate": 3, "replicates": 1}
 
 
+def command(line):
+    return main(line.split())
+
+
 @pytest.fixture(autouse=True)
 def _in_scratch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -30,7 +34,7 @@ def gland():
 
 def test_a_table_gives_every_step_and_a_table_for_tensor():
     disc_of_cells(300).to_frame().to_csv("cells.csv", index=False, sep=";", decimal=",")
-    assert main(["grow", "cells.csv", "--steps", "5", "--egf", "2", "--replicates", "3", "--jobs", "1", "-o", "out"]) == 0
+    assert command("grow cells.csv --steps 5 --egf 2 --replicates 3 --jobs 1 -o out") == 0
     steps, cells, outlines = (pd.read_csv(f"out/{name}.csv") for name in ("steps", "cells", "outlines"))
     assert steps.columns[:6].tolist() == ["step", "cells", "area", "buds", "clefts", "mean_cleft_depth"]
     assert steps["step"].tolist() == list(range(6))
@@ -41,8 +45,7 @@ def test_a_table_gives_every_step_and_a_table_for_tensor():
     assert pd.read_csv("out/replicates.csv").query("step == 5")["area"].nunique() == 3
     assert Image.open("out/growth.gif").n_frames == 6
     assert (
-        main(["tensor", "cp", "out/features.csv", "--samples", "out/samples.csv", "--whole-organ", "--rank", "1", "-o", "tensor"])
-        == 0
+        command("tensor cp out/features.csv --samples out/samples.csv --whole-organ --rank 1 -o tensor") == 0
     )
 
 
@@ -68,7 +71,7 @@ def test_a_sheet_of_times_is_fitted_and_compared(tmp_path):
     for step in (0, 4, 8):
         series[step].cells.to_frame().assign(unit="um").to_csv(f"at{step}.csv", index=False)
     (tmp_path / "sheet.csv").write_text("File;Time (h)\nat8.csv;16,5\nat0.csv;12,5\nat4.csv;14,5\n")
-    assert main(["grow", "sheet.csv", "--step-time", "0.5", "--cleft-rate", "5", "--replicates", "3", "--jobs", "1", "-o", "out"]) == 0
+    assert command("grow sheet.csv --step-time 0.5 --cleft-rate 5 --replicates 3 --jobs 1 -o out") == 0
     result = json.loads((tmp_path / "out/result.json").read_bytes())
     assert (result["steps"], list(result["fitted"])) == (8, ["mitosis_rate"])
     assert result["mitosis_rate"] == pytest.approx(0.06, rel=0.2)
@@ -76,7 +79,7 @@ def test_a_sheet_of_times_is_fitted_and_compared(tmp_path):
     assert counts["observed"].tolist() == [len(series[step].cells) for step in (0, 4, 8)]
     assert counts["simulated"].tolist() == pytest.approx(counts["observed"].tolist(), rel=0.1)
     text = check_report(tmp_path / "out/report.html")
-    assert "no real time series" in text and "Observed and simulated" in text
+    assert "No real time series" in text and "Observed and simulated" in text
 
 
 @pytest.mark.parametrize(("column", "last"), [("step", 2), ("Day", 4)])
@@ -90,7 +93,7 @@ def test_one_table_of_several_times_is_never_merged(column, last):
 def test_several_glands_are_not_taken_for_one_over_time(capsys):
     frames = [disc_of_cells(count).to_frame().assign(sample=name) for name, count in (("a", 60), ("b", 70))]
     pd.concat(frames).to_csv("cells.csv", index=False)
-    assert main(["grow", "cells.csv", "-o", "out"]) == 2
+    assert command("grow cells.csv -o out") == 2
     assert "--sample" in capsys.readouterr().err
     assert cg.grow("cells.csv", "out", sample="b", steps=0).steps["cells"].tolist() == [70]
 
@@ -107,3 +110,15 @@ def test_a_mask_without_a_scale_is_not_laid_under_cells_in_microns():
     Image.fromarray(np.ones((9, 9), bool)).save("mask.png")
     with pytest.raises(cg.InputError, match="no scale"):
         cg.grow("cells.csv", "out", mask="mask.png")
+
+
+def test_an_outline_may_be_a_table_or_geojson(tmp_path):
+    corners = [[450, 450], [550, 450], [550, 550], [450, 550]]
+    pd.DataFrame(corners, columns=["x", "y"]).to_csv("outline.csv", index=False)
+    square = {"type": "Feature", "geometry": shapely.polygons(corners).__geo_interface__}
+    (tmp_path / "outline.geojson").write_text(json.dumps(square))
+    disc_of_cells(400).to_frame().to_csv("cells.csv", index=False)
+    for mask in ("outline.csv", "outline.geojson"):
+        assert cg.grow("cells.csv", "out", mask=mask, steps=0).steps["area"].item() == pytest.approx(
+            1e4, rel=0.05
+        )

@@ -30,7 +30,7 @@ def _compute(subject: Subject) -> dict[str, float]:
 
 FAMILY = Family(
     "clefts",
-    "Clefts at least one cell deep in the largest piece of a 2D mask. Name this family to draw outlines from cells too.",
+    "Clefts at least one cell deep in the largest piece of a 2D mask. Name it to draw outlines from cells too.",
     (
         Feature("buds", "Number of lobes between clefts; 1 where there is no cleft.", "", Size.GROWS),
         Feature("clefts", "Number of clefts.", "", Size.GROWS),

@@ -97,7 +97,7 @@ def ring_clefts(ring: NDArray, min_depth: float) -> list[Cleft]:
 
 
 def _clefts_in_bay(chain: NDArray, first: int, last: int, min_depth: float) -> list[Cleft]:
-    """Every corner under one side of the convex hull is a cleft, until it proves too shallow or the same as the next."""
+    """Each inward corner under one side of the convex hull, unless it is too shallow or the same as the next."""
     inward = _inward(chain, first, last)
     if inward.max() < min_depth:
         return []
@@ -166,4 +166,7 @@ def _without_jitter(ring: NDArray, radius: float) -> NDArray:
     """Jitter from point to point would pass for small clefts and deepen the true ones."""
     # Fourth differences all but vanish on a smooth curve, and have 70 times the variance of jitter.
     jitter = np.median(np.abs(np.diff(as_complex(np.tile(ring, (2, 1))), 4))) / (0.6745 * math.sqrt(70))
-    return smoothed(ring, min((jitter / (_HARMLESS_JITTER * radius)) ** 2 / 3.5, (len(ring) - 50) / 100))
+    sigma = min((jitter / (_HARMLESS_JITTER * radius)) ** 2 / 3.5, (len(ring) - 50) / 100)
+    once = smoothed(ring, sigma)
+    # Adding back what a second blur would take away keeps the bends from being cut short.
+    return 2 * once - smoothed(once, sigma)

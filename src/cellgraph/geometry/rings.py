@@ -51,7 +51,7 @@ def level_ring(values: NDArray, level: float) -> NDArray[np.float64] | None:
     """Around the largest area above `level`, as column and row. The array's rim must lie below it."""
     from contourpy import contour_generator
 
-    rings = contour_generator(z=values, quad_as_tri=False).lines(level)
+    rings = contour_generator(z=values).lines(level)
     return max(map(np.asarray, rings), key=ring_area)[:-1] if rings else None
 
 
@@ -65,7 +65,7 @@ def mask_ring(mask: NDArray, spacing: tuple[float, ...] = (1.0, 1.0)) -> NDArray
     ring = level_ring(np.pad(box[::stride, ::stride] != 0, 1), 0.5)
     if ring is None:
         return None
-    return (smoothed(resampled(ring - 1, 1), 1) * stride + (columns[0], rows[0])) * spacing[::-1]
+    return (smoothed(resampled(ring - 1, 0.5), 0.8) * stride + (columns[0], rows[0])) * spacing[::-1]
 
 
 def cell_diameter(points: NDArray) -> float:

@@ -1,5 +1,6 @@
 """Clefts start, deepen and stop. Lengths are in cell diameters, and places are complex numbers."""
 
+import math
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import Literal
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cellgraph.geometry.clefts import Cleft
-from cellgraph.geometry.rings import as_complex, as_points
+from cellgraph.geometry.rings import as_complex, as_points, ring_area
 from cellgraph.growth.level_set import HALF_GAP, RING_STEP, LevelSet, outward_normals
 
 MIN_DEPTH = 1.0
@@ -16,6 +17,8 @@ FIRST_DEPTH = 1.8
 FASTEST = 2.0
 """No cleft gains more in a step."""
 THINNEST_NECK = 4.5
+DEEPEST = 0.9
+"""As a share of the radius of a disc with the gland's area, so that no cleft runs on past the middle."""
 
 _SAME_CLEFT = 3.0
 _HEADING_FROM = round(3 / RING_STEP)
@@ -59,7 +62,8 @@ class Clefting:
     ) -> tuple[NDArray, NDArray]:
         """The points that each cleft's end is cut from and to. `ring` has the rows that `clefts` name."""
         places = as_complex(ring)
-        moves = [self._deepen(places, boundary, *both) for both in zip(clefts, tracks, strict=True)]
+        deepest = DEEPEST * math.sqrt(ring_area(ring) / math.pi)
+        moves = [self._deepen(places, boundary, deepest, *both) for both in zip(clefts, tracks, strict=True)]
         moves += self._start(ring, boundary, [cleft.centre for cleft in clefts])
         self._expected = [track for track, _ in moves]
         tips, headings = (
@@ -71,7 +75,7 @@ class Clefting:
         return Track(0, tip, depth, round(self._lifetime * self._random.uniform(0.5, 1.5)))
 
     def _deepen(
-        self, places: NDArray, boundary: LevelSet, cleft: Cleft, track: Track
+        self, places: NDArray, boundary: LevelSet, deepest: float, cleft: Cleft, track: Track
     ) -> tuple[Track, complex]:
         left, tip, right = places[[cleft.left, cleft.centre, cleft.right]]
         inward = 1j * _unit(right - left)
@@ -79,7 +83,7 @@ class Clefting:
         heading = _unit(_unit(tip - walls.mean()) + 0.3 * inward)
         depth = ((tip - left) / inward).real
         track = replace(track, steps_left=track.steps_left - 1)
-        room = _has_room(boundary, tip + self._rate * heading, heading)
+        room = track.aim < deepest and _has_room(boundary, tip + self._rate * heading, heading)
         if track.steps_left < 0:
             track = replace(track, state="stopped")
         elif room:

@@ -70,6 +70,11 @@ def fit_rates(start: Gland, observed: Observed, parameters: Parameters) -> RateF
     if fit_clefts:
         if found := search.cleft_rate():
             trial, intervals["cleft_rate"] = replace(trial, cleft_rate=found[0]), found[1]
+            if start.drawn and gland_clefts(start, trial):
+                notes.append(
+                    "The first outline was drawn from cells, which hides the narrow part of a cleft. "
+                    "The fitted cleft rate may then be too high: give a mask."
+                )
         else:
             notes.append(
                 "The clefts in these images do not tell how fast they deepen, so that rate is the default."

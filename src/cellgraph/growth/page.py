@@ -8,7 +8,9 @@ from cellgraph.growth.fitting import Observed, RateFit
 from cellgraph.growth.history import Growth
 from cellgraph.report import Block, Figure, Picture, Section, Table, Text
 
-NOT_VALIDATED = "This is a simulation that no real time series has validated. The effects of EGF are built into its rules."
+NOT_VALIDATED = (
+    "No real time series has validated this simulation. The effects of EGF are built into its rules."
+)
 METHODS = (
     "Growth was simulated as a dynamic cell graph. At each step, cells divided at random, and each daughter took "
     "the candidate place whose local graph features were closest to its parent's. The boundary was a level set that "
@@ -74,9 +76,7 @@ def sections(
         )
     ]
     if len(clefts):
-        caption = (
-            "Each cleft of the first run. One is blocked while too thin a neck of tissue lies ahead of it."
-        )
+        caption = "Each cleft of the first run. One is blocked at the gland's middle, or by too thin a neck of tissue."
         over_time.append(Figure("clefts", figures.cleft_histories(clefts, unit), caption))
     stages = Figure(
         "stages",

@@ -12,7 +12,7 @@ import shapely
 from numpy.typing import NDArray
 
 from cellgraph import io
-from cellgraph.core import Image, InputError, Tissue, nearest_name, quoted
+from cellgraph.core import Image, InputError, Tissue, nearest_name, quoted, unit_label
 from cellgraph.geometry.rings import mask_ring
 from cellgraph.growth.gland import Gland, as_gland
 from cellgraph.growth.parameters import STEPS
@@ -130,6 +130,13 @@ def image_beside(path: str | Path, tissue: Tissue, settings: ReadSettings, *, la
 
 
 def _outline(path: str | Path, tissue: Tissue, settings: ReadSettings) -> NDArray:
+    if not is_geojson(path) and io.is_table(path):
+        points = io.read_cells(path, pixel_size=settings.pixel_size)
+        if points.unit != tissue.cells.unit:
+            raise InputError(
+                f"{path} is in {unit_label(points.unit)}, but the cells are in {unit_label(tissue.cells.unit)}."
+            )
+        return points.points
     if not is_geojson(path):
         mask = image_beside(path, tissue, settings, labels=True)
         ring = mask_ring(mask.read(channels=[0])[0] != 0, mask.spacing)

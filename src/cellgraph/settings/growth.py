@@ -62,7 +62,7 @@ class GrowSettings(ExecutionSettings, SegmentSettings, ReadSettings, GrowthSetti
     """Length of a step, in the unit of the sheet's times. By default the steps span the observed times."""
 
     mask: Path | None = None
-    """The gland at the start, as a mask image or GeoJSON. Cells outside it are left out."""
+    """The gland at the start, as a mask image, GeoJSON or a table of its outline. Cells outside it are left out."""
 
     compartment: str | None = None
     """The cell type that is the gland. By default the marker's or mask's side, the epithelium, or all cells."""
