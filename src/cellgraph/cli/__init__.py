@@ -100,6 +100,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         log.error(
             "Error: %s. Check the path, its permissions and the free disk space, then run again.", error
         )
+    except MemoryError:
+        log.error("Error: out of memory. Give fewer --jobs, or a smaller part of the input, and run again.")
+    except RuntimeError as error:
+        if "cannot cache function" not in str(error):
+            raise
+        log.error(
+            "Error: compiled code cannot be stored. Set NUMBA_CACHE_DIR to a folder that you may write to."
+        )
     except KeyboardInterrupt:
         log.error("Interrupted. Run the same command again to go on.")
         return INTERRUPTED

@@ -70,7 +70,8 @@ class Recipe:
 
     def lengths(self) -> dict[str, str]:
         """The lengths in use, by name, as they are shown."""
-        settings, unit = self.settings, unit_label(self.unit)
+        settings = self.settings
+        unit = "pixels" if settings.nucleus_diameter and not self.unit else unit_label(self.unit)
         lengths = {
             "Nucleus diameter": [
                 settings.nucleus_diameter,

@@ -35,9 +35,7 @@ def section(measured: Measurements, comparison: "Comparison") -> Section:
                 )
                 for row in ends.itertuples()
             }
-            caption = (
-                f"{column}: {feature.meaning}. Cells are coloured by their {feature.per_cell}, grey if none."
-            )
+            caption = f"{column}: {feature.meaning.rstrip('.')}. Cells are coloured by their {feature.per_cell}, grey if none."
             figures.append(
                 Figure(f"cells_{column}", _draw(panels, feature.per_cell, measured.recipe.unit), caption)
             )
@@ -56,7 +54,10 @@ def _cell_values(sample: MeasuredSample, recipe: Recipe, about: pd.Series, name:
 
 
 def _draw(panels: dict[str, pd.DataFrame], name: str, unit: str | None) -> matplotlib.figure.Figure:
-    low, high = pd.concat(panels.values())["value"].quantile([0.02, 0.98]).fillna(0)
+    values = pd.concat(panels.values())["value"]
+    low, high = values.quantile([0.02, 0.98]).fillna(0)
+    # Where nearly all cells are alike, the few others are what the feature counts.
+    low, high = (low, high) if low < high else values.quantile([0, 1]).fillna(0)
     figure = plots.new_figure(9, 4.2)
     for axes, (title, cells) in zip(figure.subplots(1, len(panels)), panels.items(), strict=True):
         size = np.clip(22_000 / max(len(cells), 1), 0.3, 30)
