@@ -8,20 +8,8 @@ from lifelines.datasets import load_rossi
 
 import cellgraph as cg
 from benchmarks import thinning
-from cellgraph.cli import main
 from cellgraph.plots.style import figure_files
-
-
-def study(labels, *, images=2, effect=3.0, seed=0):
-    """`signal` rises with the label's place in the alphabet; the other features vary by patient alone."""
-    random = np.random.default_rng(seed)
-    patients = np.arange(len(labels)).repeat(images)
-    sheet = pd.DataFrame({"sample": [f"s{n:03}" for n in range(len(patients))], "patient": patients})
-    sheet["label"] = np.asarray(labels)[patients]
-    values = random.normal(size=(len(labels), 8))[patients] + 0.2 * random.normal(size=(len(patients), 8))
-    table = pd.DataFrame(values, columns=["signal", *(f"noise_{n}" for n in range(7))])
-    table["signal"] += effect * np.unique(sheet["label"], return_inverse=True)[1]
-    return table.assign(sample=sheet["sample"]), sheet
+from tests.analysis.studies import command, study
 
 
 def found(result):
@@ -35,19 +23,7 @@ def drawn(result):
 
 def test_the_command_writes_the_differences_and_a_report(tmp_path, capsys):
     table, sheet = study(["control", "<b>treated"] * 8)
-    table.to_csv(tmp_path / "f.csv", index=False)
-    sheet.to_csv(tmp_path / "s.csv", index=False)
-    call = [
-        "compare",
-        tmp_path / "f.csv",
-        "--samples",
-        tmp_path / "s.csv",
-        "--plot",
-        "noise_1",
-        "-o",
-        tmp_path / "out",
-    ]
-    assert main(list(map(str, call))) == 0
+    assert command("compare", table, sheet, tmp_path, "--plot", "noise_1") == 0
     written = pd.read_csv(tmp_path / "out" / "differences.csv")
     assert list(written)[:5] == ["compartment", "feature", "effect", "p_value", "q_value"]
     assert written.loc[0, ["compartment", "feature"]].tolist() == ["all", "signal"]

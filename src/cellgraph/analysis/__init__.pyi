@@ -4,6 +4,7 @@ from .classification import evaluate as evaluate
 from .cohort import Cohort as Cohort
 from .cohort import build_cohort as build_cohort
 from .cohort import read_cohort as read_cohort
+from .cohort import read_patients as read_patients
 from .comparison import compare as compare
 from .comparison import compare_cohort as compare_cohort
 from .correlation import correlate as correlate

@@ -100,6 +100,19 @@ def read_cohort(features: Source, samples: Source | None, settings: CohortSettin
     )
 
 
+def read_patients(sheet: Source, samples: pd.Series, column: str | None) -> pd.Series:
+    """The patient of each of the samples that a sheet lists."""
+    notes: list[str] = []
+    rows = sheet_rows.match_samples(read_sheet(sheet), samples, [])
+    if (column := sheet_rows.patient_column(rows, column, notes)) is None:
+        raise InputError(f"The sheet needs a `patient` column. It has {listed(rows.columns, 12)}.")
+    rows = sheet_rows.one_row_per_sample(rows, [column])
+    patients = sheet_rows.find_patients(rows, column, notes).set_axis(rows["sample"])
+    for note in notes:
+        log.warning(note)
+    return patients
+
+
 def build_cohort(table: pd.DataFrame, sheet: pd.DataFrame, settings: CohortSettings) -> Cohort:
     """Join a feature table with a sheet as `read_sheet` gives it."""
     notes: list[str] = []

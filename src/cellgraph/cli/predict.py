@@ -14,6 +14,7 @@ def predict(
     /,
     *,
     output: OutputFile,
+    samples: Path | None = None,
     settings: Annotated[PredictSettings | None, FLAT] = None,
     config: Config = None,
 ) -> int:
@@ -27,7 +28,9 @@ def predict(
         Results folder of `run`, `classify` or `acini`.
     inputs
         Images, cell tables, a sample sheet or a feature table.
+    samples
+        Sheet that says which samples are one patient's. Adds a prediction for each patient.
     """
-    table = cellgraph.predict(model, inputs, output, **keywords(settings, config))
+    table = cellgraph.predict(model, inputs, output, samples=samples, **keywords(settings, config))
     print(f"Predictions: {len(table):,}. Written to {output}")
     return exit_status(table.attrs["failures"])

@@ -13,20 +13,29 @@ from cellgraph.pipeline.commands import checked_output
 from cellgraph.settings.study import PredictSettings
 
 
-def predict(model: str | Path, inputs: Any, output: str | Path | None = None, **options: Any) -> pd.DataFrame:
+def predict(
+    model: str | Path, inputs: Any, output: str | Path | None = None, *, samples: Any = None, **options: Any
+) -> pd.DataFrame:
     """A row per sample, with its prediction, scores and a `flag` where it is unlike the training samples.
 
     `model` is a results folder. `inputs` are images, cell tables, a sheet or a feature table.
+    `samples` is a sheet that names the patients, and adds a prediction for each.
     `.attrs["failures"]` has the reason for each sample that is missing.
     """
     settings = PredictSettings.of(**options)
     sources = list(inputs) if isinstance(inputs, list | tuple) else [inputs]
-    path = None if output is None else checked_output(output, [*sources, *Path(model).glob("*")], WRITERS)
+    path = (
+        None
+        if output is None
+        else checked_output(output, [*sources, samples, *Path(model).glob("*")], WRITERS)
+    )
     saved = analysis.load_model(model)
     failures: Mapping[str, str] = {}
     if saved.application == "acini":
         from cellgraph.acini.applying import apply_grader
 
+        if samples is not None:
+            raise InputError("--samples does not apply to a grader of acini.")
         predictions, failures = apply_grader(saved, sources, settings.given(), path)
     else:
         if settings.channels:
@@ -35,7 +44,9 @@ def predict(model: str | Path, inputs: Any, output: str | Path | None = None, **
             )
         if (table := _feature_table(sources, saved)) is None:
             table, failures = _measured(sources, saved, settings, path)
-        predictions = saved.predict(table)
+        column = saved.settings.patient
+        patients = None if samples is None else analysis.read_patients(samples, table["sample"], column)
+        predictions = saved.predict(table, patients)
     if path:
         io.write_table(predictions, path)
     predictions.attrs["failures"] = dict(failures)

@@ -14,7 +14,7 @@ from cellgraph.stats.splits import Rows
 from cellgraph.stats.survival import NORMAL_QUANTILE
 
 RESAMPLES = 500
-SHARED_TRAINING_INFLATION = 1.5
+SHARED_TRAINING_INFLATION = 2.0
 PSEUDO_PATIENTS = 0.5
 
 

@@ -78,16 +78,6 @@ class Validation:
         )
         return self.value - other.value, bounds
 
-    def by_patient(self) -> "Validation | None":
-        """The same with each patient's mean scores, where every patient has one outcome."""
-        first_rows = np.unique(self.patients, return_index=True)[1]
-        codes = self.outcome.codes()
-        if (codes != codes[first_rows][self.patients]).any():
-            return None
-        totals = np.column_stack([np.bincount(self.patients, column) for column in self.scores.T])
-        means = totals / np.bincount(self.patients)[:, None]
-        return Validation(self.outcome.take(first_rows), np.arange(len(means)), means, seed=self.seed)
-
     def chosen_shares(self, width: int) -> NDArray[np.float64]:
         """The share of folds that chose each of `width` features."""
         chosen = np.concatenate([choice.features for choice in self.choices])

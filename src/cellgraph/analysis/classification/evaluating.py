@@ -27,16 +27,28 @@ def evaluate(cohort: Cohort, settings: ClassifySettings) -> Evaluation:
             f"--folds {settings.folds} leaves too few {cohort.individual}s to train on. Use more."
         )
     main = trials.run("Validating the model", permutations=trials.permutations)
+    by_patient = _by_patient(trials, main)
     return Evaluation(
         trials=trials,
         validation=main,
-        model=Model.of(cohort, trials.used, settings, main),
+        by_patient=by_patient,
+        model=Model.of(cohort, trials.used, settings, main, by_patient),
         baselines=_baselines(trials),
         covariates=None if cohort.covariates is None else trials.with_covariates(),
         across_batches=None if cohort.batches is None else _across_batches(trials, notes),
         tables=requested_tables(trials, main),
         own_notes=tuple(notes),
     )
+
+
+def _by_patient(trials: Trials, main: Validation) -> Validation | None:
+    """Features are pooled and not scores, since what shows in one sample of several is lost in the scores."""
+    pooled = trials.cohort.by_patient()
+    if len(pooled) > len(set(pooled.patients)):
+        return None
+    if len(pooled) == len(trials.cohort):
+        return main
+    return Trials(pooled, trials.settings).run("Pooling each patient's samples")
 
 
 def _baselines(trials: Trials) -> dict[str, Validation]:

@@ -30,11 +30,13 @@ if TYPE_CHECKING:
 class Evaluation:
     """`validation` is of the main model, and `model` is that model fitted to every row.
 
+    `by_patient` is of the same model on each patient's mean features, where each patient has one outcome.
     `baselines` use simpler features. `covariates` holds the covariates alone, and with the tissue.
     """
 
     trials: Trials
     validation: Validation
+    by_patient: Validation | None
     model: Model
     baselines: dict[str, Validation]
     covariates: tuple[Validation, Validation] | None
@@ -60,10 +62,6 @@ class Evaluation:
     @property
     def notices(self) -> tuple[str, ...]:
         return (*self.cohort.notes, *self.own_notes)
-
-    @cached_property
-    def by_patient(self) -> Validation | None:
-        return self.validation.by_patient()
 
     @cached_property
     def predictions(self) -> pd.DataFrame:

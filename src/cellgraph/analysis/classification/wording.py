@@ -136,8 +136,13 @@ def methods(result: Evaluation) -> str:
         sentences.insert(0, "Each patient's samples were averaged.")
         if model.classifier == "blend":
             sentences.insert(
-                2, "These were fitted to martingale residuals and scaled by a penalised Cox model."
+                2,
+                "These were fitted to martingale residuals, which is one Newton step of a penalised Cox model.",
             )
+    if result.by_patient not in (None, main):
+        sentences.append(
+            "The figure per patient comes from the same validation of each patient's mean features."
+        )
     if main.null is not None:
         within = " within batches" if result.cohort.batches is not None else ""
         sentences.append(

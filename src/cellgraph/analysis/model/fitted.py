@@ -1,7 +1,7 @@
 """A model is its settings and training data. It is fitted again whenever it is used."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -13,7 +13,7 @@ from cellgraph.analysis import wide
 from cellgraph.analysis.cohort import Cohort
 from cellgraph.analysis.model.alignment import aligned
 from cellgraph.analysis.model.learners import learner_for, resolve
-from cellgraph.core import listed, unit_label
+from cellgraph.core import InputError, listed, unit_label
 from cellgraph.settings.analysis import ClassifySettings
 from cellgraph.stats import Outcome, Validation, fit_predict
 from cellgraph.stats.calibration import calibrate, readable
@@ -29,6 +29,7 @@ WATCHED_FEATURES = 10
 class Model:
     """`columns` describes those of `features`, and `measured` names the features of the table they came from.
 
+    `patient_calibration` is of the model of patients' mean features, where each patient has one outcome.
     `feature_settings` is what `application` needs to measure new samples alike.
     """
 
@@ -39,12 +40,20 @@ class Model:
     outcome: Outcome
     patients: Rows
     calibration: Mapping[str, float]
+    patient_calibration: Mapping[str, float] | None
     unit: str | None
     application: str = "study"
     feature_settings: Mapping[str, Any] | None = None
 
     @classmethod
-    def of(cls, cohort: Cohort, used: Rows, settings: ClassifySettings, validation: Validation) -> Self:
+    def of(
+        cls,
+        cohort: Cohort,
+        used: Rows,
+        settings: ClassifySettings,
+        validation: Validation,
+        by_patient: Validation | None,
+    ) -> Self:
         """The model of all of a cohort's rows and its `used` columns."""
         return cls(
             # --where may name samples, which a model must not carry.
@@ -55,6 +64,7 @@ class Model:
             outcome=validation.outcome,
             patients=validation.patients,
             calibration=calibrate(validation),
+            patient_calibration=by_patient and calibrate(by_patient),
             unit=cohort.unit,
         )
 
@@ -71,14 +81,43 @@ class Model:
         """Whether a table with these columns holds most of the model's features."""
         return len(set(map(str, columns)) & set(self.measured)) > len(self.measured) / 2
 
-    def predict(self, table: pd.DataFrame) -> pd.DataFrame:
-        """A row per sample of a feature table: its `prediction`, scores, and a `flag` where it is doubtful."""
+    def predict(self, table: pd.DataFrame, patients: pd.Series | None = None) -> pd.DataFrame:
+        """A row per sample of a feature table: its `prediction`, scores, and a `flag` where it is doubtful.
+
+        `patients` is indexed by sample. It adds the `patient_` columns, from each patient's mean features.
+        """
         new = aligned(table, self.measured, self.columns, self.settings)
         values = new.to_numpy(float)
-        found = readable(self.outcome, self._fit_and_score(values)[0], self.calibration)
-        found = found.mask(np.broadcast_to(np.isnan(values).all(axis=1)[:, None], found.shape))
-        names = new.index.to_frame(index=False)
-        return pd.concat([names, found], axis=1).assign(flag=self._flags(values, table, names["sample"]))
+        found = pd.concat([new.index.to_frame(index=False), self._readable(values)], axis=1)
+        if patients is not None:
+            found["patient"] = found["sample"].map(patients)
+            means = pd.DataFrame(values).groupby(found["patient"]).mean()
+            pooled = self._of_patients()._readable(means.to_numpy()).set_axis(means.index)
+            found = found.join(pooled.add_prefix("patient_"), on="patient")
+        return found.assign(flag=self._flags(values, table, found["sample"]))
+
+    def scores(self, values: NDArray) -> NDArray[np.float64]:
+        """The uncalibrated scores of rows that have the model's own `columns`."""
+        return self._fit_and_score(values)[0]
+
+    def _readable(self, values: NDArray) -> pd.DataFrame:
+        found = readable(self.outcome, self.scores(values), self.calibration)
+        return found.mask(np.broadcast_to(np.isnan(values).all(axis=1)[:, None], found.shape))
+
+    def _of_patients(self) -> Self:
+        if self.patient_calibration is None:
+            raise InputError(
+                f"This model cannot predict for a whole patient, since some that it learnt from had more than one "
+                f"{self.outcome.name}. Leave out --samples."
+            )
+        patients, first_rows = np.unique(self.patients, return_index=True)
+        return replace(
+            self,
+            features=pd.DataFrame(self.features).groupby(self.patients).mean().to_numpy(),
+            outcome=self.outcome.take(first_rows),
+            patients=patients,
+            calibration=self.patient_calibration,
+        )
 
     def _fit_and_score(self, new: NDArray) -> tuple[NDArray[np.float64], Choice]:
         learner = learner_for(resolve(self.settings, self.outcome.kind), self.columns)

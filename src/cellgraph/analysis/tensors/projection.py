@@ -191,6 +191,6 @@ def _sentence(label: str, found: _Projection, cultures: Dataset) -> str:
     )
     if others := [other for other in summary["times_as_close"] if other != summary["closest_time"]]:
         sentence += f" They cannot be shown to be further at {listed(others)}."
-    if summary["closest_time_in_all_features"] not in summary["times_as_close"]:
-        sentence += f" Over all features, not just these components, {summary['closest_time_in_all_features']} is closest."
+    if (overall := summary["closest_time_in_all_features"]) not in summary["times_as_close"]:
+        sentence += f" Over all features, not just these components, {overall} is closest."
     return sentence
