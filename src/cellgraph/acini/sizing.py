@@ -22,15 +22,15 @@ def nucleus_diameter(image: Image, nuclei: NDArray) -> float | None:
     signals = [planes.astype(np.float32)]
     if image.unit:
         low, high = (max(limit / step, FEWEST_PIXELS) for limit in LIMITS_IN_MICRONS)
-        found = blob_diameter(signals, (low, high))
+        found = blob_diameter(signals, (low, high), brightfield=False)
         return found and found * step
-    found = blob_diameter(signals, (FEWEST_PIXELS, min(image.shape[-2:]) / 5))
+    found = blob_diameter(signals, (FEWEST_PIXELS, min(image.shape[-2:]) / 5), brightfield=False)
     if (
         found
         and found > 4 * FEWEST_PIXELS
         and _stand_alone(planes.max(axis=0) if planes.ndim == 3 else planes, found)
     ):
-        return blob_diameter(signals, (FEWEST_PIXELS, found / 4)) or found
+        return blob_diameter(signals, (FEWEST_PIXELS, found / 4), brightfield=False) or found
     return found
 
 

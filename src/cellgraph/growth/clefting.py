@@ -37,9 +37,9 @@ class Track:
 
 
 class Clefting:
-    """Follows the clefts of one gland from step to step. `rate` and `bud_size` already allow for EGF."""
+    """Follows the clefts of one gland from step to step. The three values already allow for EGF."""
 
-    def __init__(self, random: np.random.Generator, rate: float, lifetime: int, bud_size: float) -> None:
+    def __init__(self, random: np.random.Generator, rate: float, lifetime: float, bud_size: float) -> None:
         self._random, self._rate, self._lifetime, self._bud_size = random, rate, lifetime, bud_size
         self._numbers = count(1)
         self._expected: list[Track] = []

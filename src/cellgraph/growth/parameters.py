@@ -82,6 +82,10 @@ class Parameters:
         return self.cleft_rate * (2 - self.response)
 
     @property
+    def cleft_steps(self) -> float:
+        return self.settings.cleft_steps * (2 - self.response)
+
+    @property
     def bud_size(self) -> float:
         return self.settings.bud_size / math.sqrt(self.response) if self.response else math.inf
 

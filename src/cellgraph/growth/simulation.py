@@ -43,7 +43,7 @@ def states(start: Gland, parameters: Parameters, replicate: int = 0) -> Iterator
     parameters.check_size(len(start.cells))
     settings, spacing, centre = parameters.settings, parameters.spacing, start.cells.points.mean(axis=0)
     for_cells, for_clefts = np.random.default_rng([settings.seed, replicate]).spawn(2)
-    clefting = Clefting(for_clefts, parameters.deepening / spacing, settings.cleft_steps, parameters.bud_size)
+    clefting = Clefting(for_clefts, parameters.deepening / spacing, parameters.cleft_steps, parameters.bud_size)
     points, ring = (start.cells.points - centre) / spacing, (start.outline - centre) / spacing
     sizes, boundary = cell_sizes(points), LevelSet.of(ring)
     area_per_size = ring_area(ring) / len(points)

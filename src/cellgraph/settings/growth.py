@@ -21,7 +21,7 @@ class GrowthSettings(SeedSettings):
     """Number of steps. By default 30, or as far as the last observed step."""
 
     egf: Annotated[float, Field(ge=0)] = 1.0
-    """Relative EGF. More gives faster mitosis, smaller buds and slower clefts."""
+    """Relative EGF. More gives faster mitosis, smaller buds and slower, shorter-lived clefts."""
 
     mitosis_rate: Annotated[float, Field(ge=0, le=FASTEST_MITOSIS)] | None = None
     """Share of the cells that try to divide in a step at EGF 1. By default 0.03, or fitted to later images."""
@@ -30,7 +30,7 @@ class GrowthSettings(SeedSettings):
     """Depth that a cleft gains in a step at EGF 1. By default half a cell diameter, or fitted to later images."""
 
     cleft_steps: Annotated[int, Field(ge=0)] = 40
-    """A cleft stops deepening after about this many steps: from half to one and a half times as many."""
+    """At EGF 1, a cleft stops deepening after a half to one and a half times this many steps."""
 
     bud_size: Annotated[float, Field(ge=10)] = 26.0
     """At EGF 1, a cleft starts in a bud whose free surface is this many cells long."""
