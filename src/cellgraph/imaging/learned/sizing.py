@@ -17,8 +17,8 @@ WINDOW = 8 * BLOCK
 # Windows per halving: this share of the image's area, within these counts.
 _SHARE, _FEWEST, _MOST = 0.1, 2, 12
 _HALVINGS = 5
-# A vote for half the diameter counts this much more. From afar a gland looks like a nucleus, but glands are fewer.
-_FINER = 3.0
+# Votes are by area, and this makes them by number: from afar a gland looks like a nucleus, but glands are fewer.
+_FINER = 4.0
 # A place's confidence that it shows a nucleus, which at least one must reach.
 _SURE = 0.5
 # In microns. Nuclei outside this range are so rare that votes for them are taken for mistakes.
