@@ -36,7 +36,7 @@ def test_uneven_light_loses_no_nucleus(method):
 @pytest.mark.parametrize("options", [WATERSHED, {"method": "hessian", "nucleus_diameter": 14}])
 def test_touching_nuclei_are_parted(options):
     lone = scattered(SHAPE, 48)
-    centres = np.vstack([lone, lone[::2] + (5, 11)])
+    centres = np.vstack([lone, lone[::2] + np.array([5, 11])])
     tissue = cg.find_cells(fluorescence(balls(SHAPE, centres, 7)), **options)
     assert matched_share(places(tissue), centres, 2.5) == 1
 

@@ -68,7 +68,8 @@ def test_a_slide_is_read_in_parts_at_the_level_that_suits_its_nuclei_and_not_on_
     assert tissue.labels is None
     assert tissue.masks["all"].mean() == pytest.approx(0.5, abs=0.02)
     assert {level for level, _, _ in reads} == {1, 2}
-    assert all(x.stop - x.start < 400 and x.start < 600 for level, _, x in reads if level == 1)
+    tiles = [x for level, y, x in reads if level == 1 and y.stop - y.start != fields.FIELD_SHAPE[2][0]]
+    assert 450 < max(x.stop for x in tiles) < 800
 
 
 @pytest.mark.usefixtures("small_slides")

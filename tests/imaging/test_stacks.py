@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import cellgraph as cg
-from cellgraph import InputError
+from cellgraph import InputError, imaging
 from cellgraph.imaging import segment_image
 from cellgraph.settings.segmentation import SegmentSettings
 from tests.imaging.phantoms import balls, fluorescence, matched_share, places, scattered
@@ -47,6 +47,14 @@ def test_a_stack_in_tiles_gives_the_nuclei_of_the_whole():
     tiled = segment_image(image, SegmentSettings(), tile_pixels=15 * 120**2, advance=shares.append)
     assert len(shares) > 3
     assert matched_share(places(tiled), places(whole), 0.2) == 1
+
+
+def test_a_hazy_spheroid_is_not_taken_for_one_nucleus():
+    shape = (80, 80, 80)
+    centres = scattered(shape, 9)
+    centres = centres[np.linalg.norm(centres - 40, axis=1) < 30]
+    pixels = fluorescence(balls(shape, centres, 3)) + 2 * imaging.smooth(balls(shape, [(40, 40, 40)], 34), 4)
+    assert matched_share(places(cg.find_cells(pixels, axes="ZYX")), centres, 2) > 0.8
 
 
 def test_a_stack_of_noise_holds_no_cells():

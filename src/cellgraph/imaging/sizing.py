@@ -20,6 +20,8 @@ FAINTEST_DENSITY = 0.06
 SECTION_SHARE = 0.8
 """A section through a ball is on average this much of its width."""
 MOST_PLANES = 6
+WIDEST_SHARE = 0.3
+"""A blob wider than this share of the image is more likely the specimen than a nucleus."""
 
 
 def blob_diameter(
@@ -34,9 +36,18 @@ def blob_diameter(
     if not (spectrum * allowed).any():
         return None
     best = int(np.argmax(spectrum * allowed))
+    if diameters[best] > min(limits[1] / 1.2, WIDEST_SHARE * max(planes[0].shape)):
+        best = _finer_peak(spectrum * allowed, best)
     before, peak, after = np.pad(spectrum, 1, mode="edge")[best : best + 3] ** (1 / 3)
     shift = np.clip((after - before) / (2 * max(2 * peak - before - after, 1e-9 * peak)), -0.5, 0.5)
     return float(np.clip(diameters[best] * 2 ** (shift / 2), *limits))
+
+
+def _finer_peak(spectrum: NDArray, coarse: int) -> int:
+    """The scale of the blobs within one that is too wide for a nucleus, such as a spheroid, if it has any."""
+    is_peak = (spectrum >= np.append(spectrum[1:], 0)) & (spectrum > 0.002 * spectrum[coarse])
+    finer = (spectrum * is_peak)[: max(0, coarse - 3)]
+    return int(finer.argmax()) if finer.any() else coarse
 
 
 def blob_strength(plane: Floats) -> float:

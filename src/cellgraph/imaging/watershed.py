@@ -9,12 +9,15 @@ from scipy import ndimage
 
 from cellgraph.imaging.basins import enlarge_labels, fill_holes, flood, keep_labels, label_sums
 from cellgraph.imaging.contrast import Contrast, Levels, rounding_spacing
-from cellgraph.imaging.filters import Floats, distance_inside, enlarge, shrink, smooth
+from cellgraph.imaging.curvature import curvatures
+from cellgraph.imaging.filters import Floats, block_size, distance_inside, enlarge, shrink, smooth
 from cellgraph.imaging.finder import Finder, Found, in_pixels
 from cellgraph.imaging.stains import Stain
 
 # In nucleus diameters.
 PEAK_REACH, SURROUNDINGS = 0.4, 0.3
+DOME_SCALE = 0.24
+LEAST_DOMED = 0.03
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ FLUORESCENCE = Recipe(0.05, peak_share=0.32, otsu_share=0.08, sharpening=0.3, br
 # Deep nuclei are dim, so a stack keeps fainter ones.
 STACK = Recipe(
     0.165,
-    peak_share=0.35,
+    peak_share=0.46,
     otsu_share=0.27,
     sharpening=0.42,
     brightness=0.7,
@@ -98,4 +101,14 @@ def _split(flat: Floats, contrast: Contrast, levels: Levels, recipe: Recipe) -> 
     sizes = label_sums(labels)
     faintest = max(recipe.faintest * levels.otsu, 1.5 * levels.floor)
     keep = (sizes >= max(recipe.smallest * size, 3)) & (label_sums(labels, flat) > faintest * sizes)
+    if flat.ndim == 3:
+        keep &= label_sums(labels, _domes(flat, contrast)) > LEAST_DOMED * sizes
     return keep_labels(labels, keep), margin
+
+
+def _domes(flat: Floats, contrast: Contrast) -> NDArray:
+    """Where the brightness curves down in all directions, which it hardly does in the haze deep in a stack."""
+    blocks = block_size(DOME_SCALE, contrast.spacing)
+    sigma = contrast.pixels(DOME_SCALE) / blocks
+    weakest, strongest = curvatures(smooth(shrink(flat, blocks), 0.7 * sigma), sigma.tolist())
+    return enlarge(weakest - 0.15 * strongest, blocks, flat.shape) > 0
