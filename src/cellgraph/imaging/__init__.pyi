@@ -24,3 +24,4 @@ from .survey import size_warning as size_warning
 from .survey import survey_image as survey_image
 from .thresholds import noise_level as noise_level
 from .thresholds import otsu as otsu
+from .zones import at_plane as at_plane

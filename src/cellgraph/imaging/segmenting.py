@@ -28,7 +28,7 @@ from cellgraph.imaging.view import (
     open_view,
     suitable_level,
 )
-from cellgraph.imaging.zones import Source, is_geojson, resized, source_name
+from cellgraph.imaging.zones import Source, at_plane, is_geojson, resized, source_name
 from cellgraph.settings.segmentation import SegmentSettings
 
 logger = logging.getLogger(__name__)
@@ -82,6 +82,7 @@ def find_cells(
                 f"{image} holds {len(images)} images. Pass one of read_images(...) to find_cells."
             )
         image = images[0]
+        nuclei, mask, region = (at_plane(source, options.get("plane")) for source in (nuclei, mask, region))
     elif not isinstance(image, Image):
         layout = {name: options.pop(name, None) for name in ("axes", "pixel_size")}
         SegmentSettings.of(**options)

@@ -30,6 +30,8 @@ def is_geojson(source: Source) -> bool:
 
 
 def source_name(source: Source, role: str) -> str:
+    if isinstance(source, Image):
+        return f"The {role} {source.name}"
     return f"The {role} {source}" if isinstance(source, str | Path) else f"The {role} array"
 
 
@@ -43,6 +45,15 @@ def open_raster(source: Source) -> Image:
     from cellgraph.io import read_labels
 
     return read_labels(source)
+
+
+def at_plane(source: Source | None, plane: str | None) -> Any:
+    """A file of labels or masks as flat as the stack that `--plane` flattened."""
+    if plane is None or not isinstance(source, str | Path) or is_geojson(source):
+        return source
+    from cellgraph.io import read_labels
+
+    return read_labels(source, plane=plane)
 
 
 def read_zones(

@@ -106,7 +106,8 @@ def _survey(settings: SegmentSettings, source: ImageSource, folder: Path) -> Non
 
 def _segment(settings: SegmentSettings, slide_labels: bool, source: ImageSource, folder: Path) -> None:
     image = source.open()
-    own: dict[str, Any] = {role: path for role, (path, _) in source.own_files.items()}
+    plane = source.read_options.get("plane")
+    own = {role: imaging.at_plane(path, plane) for role, (path, _) in source.own_files.items()}
     tissue = imaging.segment_image(image, settings, keep_labels=slide_labels or None, **own)
     write_tissue(tissue, folder, by_marker=settings.channel("marker") is not None and "mask" not in own)
     if settings.method == "grid":
