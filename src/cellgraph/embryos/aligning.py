@@ -15,13 +15,22 @@ ALONG, ACROSS = 500, 200
 PROFILE_COLUMNS = [f"ap_{place:03}" for place in range(ALONG)] + [f"dv_{place:03}" for place in range(ACROSS)]
 CANVAS = (96, 256)
 PATTERN = (24, 64)
-RIM = 0.012
-"""This share of the length is trimmed all round, since the edge's pixels are partly ground."""
+RIM = 0.003
+"""This share of the length is trimmed all round, as the edge is partly ground. More would lose thin domains."""
+OVERSHOOT = 0.8
+"""A low threshold takes in this many of the mask's pixels too many on each side."""
+# Smoothing by half a cell makes small and large images agree.
+_SMOOTHING = np.exp(-0.5 * (np.arange(-4, 5, dtype=np.float32) / 1.5) ** 2)
+# Where the profile's values lie on the canvas. Its outermost lines have too few pixels to stand alone.
+_ALONG_PLACES, _ACROSS_PLACES = (
+    np.clip((np.arange(size) + 0.5) * lines / size - 0.5, tip, lines - 1 - tip)
+    for size, lines, tip in ((ALONG, CANVAS[1], 3), (ACROSS, CANVAS[0], 1))
+)
 
 
 def lay_out(planes: Floats, outline: Outline, block: int, *, margin: float = -RIM) -> Floats:
     """The planes on the canvas. `block` is the size of a mask's pixel in theirs."""
-    sizes = (side + 2 * margin * outline.length for side in (outline.length, outline.width))
+    sizes = (side - 2 * OVERSHOOT + 2 * margin * outline.length for side in (outline.length, outline.width))
     return _sample(planes, *_frame(outline, *sizes, block), *CANVAS)
 
 
@@ -45,16 +54,18 @@ def pattern_of(canvas: Floats, rows: NDArray[np.int64]) -> Floats:
 
 def profile_of(canvas: Floats, rows: NDArray[np.int64], base: float, least: float, kind: str) -> Floats:
     """The 500 + 200 values of the stain above `base`. Pixels that exceed it by less than `least` count as 0."""
-    sums, counts = _projections(canvas, rows, np.float32(base), np.float32(least))
+    lines = _projections(canvas[0], rows, np.float32(base), np.float32(least))
+    if kind == "per-nucleus":
+        lines[1] = _projections(canvas[1], rows, np.float32(0), np.float32(0))[0]
+        lines[1] /= max(lines[1].sum() / (2 * (rows[:, 1] - rows[:, 0]).sum()), 1e-12)
     parts = []
-    for part, size in ((slice(CANVAS[1]), ALONG), (slice(CANVAS[1], None), ACROSS)):
-        total, count = sums[part], counts[part]
+    for part, places in ((lines[:, : CANVAS[1]], _ALONG_PLACES), (lines[:, CANVAS[1] :], _ACROSS_PLACES)):
+        sums, counts = (np.correlate(line, _SMOOTHING, "same") for line in part)
         if kind == "subtracted":
-            places, values = np.arange(len(count)), _zero_to_one(total) - _zero_to_one(count)
+            values = _zero_to_one(sums) - _zero_to_one(counts)
         else:
-            places = count.nonzero()[0]
-            values = total[places] / count[places]
-        parts.append(np.interp((np.arange(size) + 0.5) * (len(count) / size) - 0.5, places, values))
+            values = sums / np.maximum(counts, np.float32(1e-6))
+        parts.append(np.interp(places, np.arange(len(values)), values))
     return np.concatenate(parts, dtype=np.float32)
 
 
@@ -139,10 +150,11 @@ def _stretched(canvas: Floats, ends: NDArray[np.int64], rows: int, columns: int)
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _projections(canvas: Floats, ends: NDArray[np.int64], base: float, least: float) -> tuple[Floats, Floats]:
+def _projections(canvas: Floats, ends: NDArray[np.int64], base: float, least: float) -> Floats:
     """The sum and the number of the embryo's pixels in each column, and then in each row."""
     columns, rows = canvas.shape
-    sums, counts = np.zeros(columns + rows, np.float32), np.zeros(columns + rows, np.float32)
+    lines = np.zeros((2, columns + rows), np.float32)
+    sums, counts = lines[0], lines[1]
     for column in range(columns):
         first, last = ends[column, 0], ends[column, 1]
         line, total = canvas[column, first:last], np.float32(0)
@@ -156,4 +168,4 @@ def _projections(canvas: Floats, ends: NDArray[np.int64], base: float, least: fl
             row_sums[row] += value
             row_counts[row] += np.float32(1)
         sums[column], counts[column] = total, len(line)
-    return sums, counts
+    return lines

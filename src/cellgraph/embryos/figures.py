@@ -30,8 +30,8 @@ def network_figure(network: GeneNetwork) -> Figure:
     places, linked = lay_out(genes, network.pairs), (genes["degree"] > 0).to_numpy()
     low, high = np.nanmin(places, axis=0) - 0.9, np.nanmax(places, axis=0) + 0.9
     inches = min(0.5, *(np.array([9, 7]) / (high - low)))
-    figure = new_figure(*((high - low) * inches + 0.1))
-    axes = figure.add_subplot(xlim=(low[0], high[0]), ylim=(high[1], low[1]), aspect=1)
+    figure = new_figure(*((high - low) * inches), layout="none")
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(low[0], high[0]), ylim=(high[1], low[1]), aspect=1)
     drawn = network.pairs[:, :: math.ceil(len(network.edges) / MOST_LINES)]
     named = linked.sum() <= MOST_NAMES
     style = {"linewidths": 0.9, "alpha": 0.5} if named else {"linewidths": 0.3, "alpha": 0.25}

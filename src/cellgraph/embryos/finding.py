@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cellgraph.core import Image
+from cellgraph.core import Image, InputError
 from cellgraph.embryos import aligning
 from cellgraph.embryos.foreground import BRIGHT_FIELD, Foreground, separate
 from cellgraph.embryos.masks import Labels
@@ -62,22 +62,26 @@ class Field:
 
     def embryos(self, settings: EmbryoSettings) -> Iterator[Embryo]:
         scale = self.block * self.planes.step
+        if settings.profile == "per-nucleus" and self.foreground.modality == BRIGHT_FIELD:
+            raise InputError("It is a bright-field image, with no nuclei for --profile per-nucleus.")
         for outline, fault in self.objects:
             place = (
                 *((outline.x + 0.5) * scale - 0.5, (outline.y + 0.5) * scale - 0.5),
-                *(outline.length * scale, outline.width * scale),
+                *(max(side - 2 * aligning.OVERSHOOT, 1) * scale for side in (outline.length, outline.width)),
                 math.degrees(math.atan2(outline.sin, outline.cos)),
                 *(outline.taper, outline.bend),
             )
             if fault:
                 yield Embryo(REJECTED, fault, self.foreground.modality, *place)
                 continue
-            canvas = aligning.lay_out(self.foreground.signals, outline, self.block)
+            canvas = self.foreground.above_ground(
+                aligning.lay_out(self.foreground.signals, outline, self.block)
+            )
             rows = aligning.extent(self.labels, outline)
             patterns = aligning.pattern_of(canvas, rows)
             status, base, peak = judge(patterns, self.foreground)
-            profile = aligning.profile_of(canvas[0], rows, base, settings.floor * peak, settings.profile)
-            if settings.profile == "mean":
+            profile = aligning.profile_of(canvas, rows, base, settings.floor * peak, settings.profile)
+            if settings.profile != "subtracted":
                 profile /= peak
             pattern = np.maximum(patterns[0] - base, 0) / peak
             yield Embryo(status, "", self.foreground.modality, *place, profile, pattern)
@@ -86,8 +90,13 @@ class Field:
         """An aligned embryo, or the whole image, as (y, x, colour) from 0 to 1."""
         values, bright_field = self.planes.values, self.foreground.modality == BRIGHT_FIELD
         if not bright_field:
-            values = self.foreground.signals
+            values = self.foreground.above_ground(self.foreground.signals)
         if outline:
+            # So that an embryo which was cut out to the frame is not smeared beyond it.
+            pad = math.ceil(0.05 * outline.length)
+            sides = (pad * self.block,) * 2
+            values = np.pad(values, ((0, 0), sides, sides), constant_values=values.max() * bright_field)
+            outline = outline._replace(x=outline.x + pad, y=outline.y + pad)
             values = aligning.lay_out(values, outline, self.block, margin=0.02).transpose(0, 2, 1)
         else:
             step = math.ceil(max(values.shape) / 300)

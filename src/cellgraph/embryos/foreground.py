@@ -23,13 +23,19 @@ FAINTEST_8_BIT = 6
 
 @dataclass(frozen=True, eq=False)
 class Foreground:
-    """`mask` has a pixel for each block of the planes. `signals` is the stain, then any nuclei, at their size."""
+    """`mask` has a pixel for each block of the planes. `signals` holds the stain and any nuclei, at their size."""
 
     modality: str
     mask: NDArray[np.bool_]
     signals: Floats
     faintest: float
     """The weakest signal that counts as stain."""
+    ground: Floats | float = 0
+    order: int = 1
+
+    def above_ground(self, signals: Floats) -> Floats:
+        """Any resampling of `signals` without the ground's own level, and with the stain first."""
+        return signals[:: self.order] - self.ground
 
 
 def separate(planes: Planes, block: int, settings: EmbryoSettings) -> Foreground:
@@ -45,7 +51,7 @@ def separate(planes: Planes, block: int, settings: EmbryoSettings) -> Foreground
             mask = _differs(means, variance, edge, ground, border, terms)
             return _absorbance(planes.values, mask, ground)
         lit = means.max(axis=0) > ground.max() + 0.04 * means.max()
-        if bright_field or _is_pale(means[:, lit]):
+        if bright_field or _is_pale(means[:, ::4, ::4][:, lit[::4, ::4]]):
             # An embryo that was cut out onto black. Its own palest part stands in for the lamp.
             return _absorbance(planes.values, lit, np.full(len(means), means.max()))
     return _glow(planes, means, ground, border, settings.floor)
@@ -128,10 +134,8 @@ def _blueness(values: Floats, gains: Floats) -> Floats:
 def _glow(planes: Planes, means: Floats, ground: Floats, border: NDArray, floor: float) -> Foreground:
     probe, nuclei = 0, 1
     if len(means) == 3:
-        probe, nuclei = 1, 2 if means[2].std() > 3 * means[0].std() else 0
-    if len(means) == 1 or (
-        len(means) == 3 and means.any() and np.allclose(means[probe], means[nuclei], 0.01)
-    ):
+        probe, nuclei = 1, 2 if means[2, ::4].std() > 3 * means[0, ::4].std() else 0
+    if len(means) == 1 or (len(means) == 3 and means.any() and np.array_equal(means[probe], means[nuclei])):
         raise InputError(
             "It is a grey fluorescence image, with no nuclei to outline the embryo. "
             "If the probe shows the whole embryo, give --channels probe=0,nuclei=0."
@@ -140,10 +144,18 @@ def _glow(planes: Planes, means: Floats, ground: Floats, border: NDArray, floor:
     # Not the very brightest block, which may be a speck of dirt.
     brightest = np.sort(above, axis=None)[-1 - above.size // 500]
     noise = NOISE_MULTIPLE * 1.48 * _median(np.abs(above.ravel()[border]))
-    signals = planes.values[[probe, nuclei]] - ground[[probe, nuclei], None, None]
-    grain = 1.48 * _median(np.abs(signals[0, [0, -1]].ravel()))
+    # The two planes are neighbours, and are not copied: in a large image that costs more than all the rest.
+    pair = slice(min(probe, nuclei), max(probe, nuclei) + 1)
+    grain = 1.48 * _median(np.abs(planes.values[probe, [0, -1]].ravel() - ground[probe]))
     faintest = max(1.5 * float(grain), FAINTEST_8_BIT * planes.eight_bit)
-    return Foreground(FLUORESCENCE, above > max(floor * brightest, noise), signals, faintest)
+    return Foreground(
+        FLUORESCENCE,
+        above > max(floor * brightest, noise),
+        planes.values[pair],
+        faintest,
+        ground[pair, None, None],
+        nuclei - probe,
+    )
 
 
 def _median(values: Floats) -> Floats:

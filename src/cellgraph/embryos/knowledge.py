@@ -1,5 +1,6 @@
 """The user's tables of what is known of the genes: annotations, and reported interactions."""
 
+import unicodedata
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
@@ -27,6 +28,7 @@ def read_annotations(path: Path, genes: Collection[str], stages: Iterable[str], 
     if gene and not term and len(others := table.columns.difference([gene, "stage"])) == 1:
         term = others[0]
     found = _two_columns(table, (gene, term) if gene and term else None, ["gene", "term"], genes, path)
+    _check_names(set(found["gene"]), genes, path, warn)
     found["stage"] = ""
     if "stage" in table:
         typed, spellings = stage_names(table["stage"].fillna(""), warn), {stage_key(s): s for s in stages}
@@ -35,8 +37,9 @@ def read_annotations(path: Path, genes: Collection[str], stages: Iterable[str], 
             warn(f"{path.name} has no row for the stage {listed(sorted(unmet))}.")
     found = found.assign(term=found["term"].str.split(r"\s*[;|]\s*")).explode("term")
     found = found[found["term"] != ""]
-    found["term"] = io.one_spelling(found["term"], path.name).astype(object)
-    _check_names(set(found["gene"]), genes, path, warn)
+    spellings = sorted(found["term"].value_counts().items(), key=lambda item: item[::-1])
+    commonest = {_folded(term): term for term, _ in spellings}
+    found["term"] = found["term"].map({term: commonest[_folded(term)] for term, _ in spellings})
     return found.drop_duplicates()
 
 
@@ -53,7 +56,7 @@ def read_known_pairs(path: Path, genes: Collection[str], warn: Warn) -> pd.DataF
 def _two_columns(
     table: pd.DataFrame, columns: tuple[str, str] | None, names: list[str], genes: Collection[str], path: Path
 ) -> pd.DataFrame:
-    if columns is None and table.shape[1] != 2:
+    if columns is None and (table.shape[1] != 2 or "stage" in table):
         raise InputError(f"{path} needs the columns {listed(names)}, but has {listed(table.columns)}.")
     found = table[list(columns or table.columns)].set_axis(names, axis=1)
     if columns is None and any(name in genes for name in table.columns):
@@ -64,15 +67,15 @@ def _two_columns(
 
 def _check_names(named: set[str], genes: Collection[str], path: Path, warn: Warn) -> None:
     """Letter case is never ignored, since h and H, or dl and Dl, are different genes."""
-    others = {name.casefold(): name for name in sorted(named.difference(genes))}
-    near = [
-        f"{others[gene.casefold()]} is not {gene}"
-        for gene in sorted(genes)
-        if gene not in named and gene.casefold() in others
-    ]
-    hint = f"Letter case counts in gene names: {listed(near)}." if near else ""
+    others = {_folded(name): name for name in sorted(named.difference(genes))}
+    near = [f"{others[_folded(gene)]} is not {gene}" for gene in sorted(genes) if _folded(gene) in others]
+    hint = f"Gene names must match exactly: {listed(near)}." if near else ""
     if named.isdisjoint(genes):
         example = f"It has {listed(sorted(named), 3) or 'none'}; the sheet has {listed(sorted(genes), 3)}."
         raise InputError(f"{path} names no gene of the sheet. {hint or example}")
     if hint:
         warn(f"{path.name}: {hint}")
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().removesuffix(".")

@@ -3,6 +3,8 @@
 scipy's morphology and labelling take longer on these small masks than decoding the image does.
 """
 
+import itertools
+
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
@@ -10,11 +12,41 @@ from numpy.typing import NDArray
 Mask = NDArray[np.bool_]
 Labels = NDArray[np.int32]
 
+MOST_NOTCHES = 8
+SHALLOWEST_NOTCH = 0.045
+"""As a share of the root of the object's area."""
+
 
 def solid_objects(mask: Mask, gap: int) -> tuple[Labels, int]:
     """Labels and their count, with gaps of twice `gap` closed, holes filled and threads worn away."""
     ground = numbered(~grown(mask, gap), True)[0] > 0
     return numbered(grown(~grown(ground, gap + 1), 1), False)
+
+
+def notches(mask: Mask) -> list[NDArray]:
+    """The (y, x) of the deepest point of each large bay in an object's outline."""
+    from scipy.spatial import ConvexHull
+    from skimage.measure import find_contours
+
+    contour = max(find_contours(np.pad(mask, 1), 0.5), key=len)[:-1] - 1
+    corners = np.sort(ConvexHull(contour).vertices)
+    points = np.tile(contour[:, 0] + 1j * contour[:, 1], 2)
+    bays = []
+    for start, stop in itertools.pairwise([*corners, corners[0] + len(contour)]):
+        chord = points[stop] - points[start]
+        depths = np.abs(((points[start:stop] - points[start]) * chord.conjugate()).imag) / abs(chord)
+        bays.append((depths.max(), (start + depths.argmax()) % len(contour)))
+    least = max(SHALLOWEST_NOTCH * np.sqrt(mask.sum()), 2)
+    return [contour[place] for depth, place in sorted(bays, reverse=True)[:MOST_NOTCHES] if depth > least]
+
+
+def cut(mask: Mask, start: NDArray, end: NDArray) -> Mask:
+    """The mask without the straight line between two points."""
+    points = np.linspace(start, end, 2 * int(np.abs(end - start).max()) + 2)
+    result = mask.copy()
+    for rounded in (np.floor(points), np.ceil(points)):
+        result[tuple(np.clip(rounded, 0, np.array(mask.shape) - 1).astype(int).T)] = False
+    return result
 
 
 @njit(cache=True, nogil=True)

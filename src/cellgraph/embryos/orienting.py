@@ -15,7 +15,7 @@ from cellgraph.embryos.similarity import unit_rows
 CERTAIN = 1e6
 SURE = 2.2
 """Odds of nine to one."""
-PER_TAPER, PER_BEND, MOST_FROM_SHAPE = 60, 25, 6
+PER_TAPER, PER_BEND, MOST_FROM_SHAPE = 60, 30, 6
 PER_AGREEMENT, MOST_WITNESSES = 10, 4
 TIE_BREAK = 0.3
 LEAST_ASYMMETRY = 0.05

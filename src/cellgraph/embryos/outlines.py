@@ -1,12 +1,13 @@
 """The objects of a mask: their principal axes, and whether each is one whole embryo."""
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 from scipy import ndimage
 
-from cellgraph.embryos.masks import Labels, Mask, grown, solid_objects
+from cellgraph.embryos.masks import Labels, Mask, cut, grown, notches, numbered, solid_objects
 from cellgraph.settings.embryos import EmbryoSettings
 
 ON_BORDER = "touches the border"
@@ -21,7 +22,7 @@ SHORTEST = 12
 SIZE_RATIO = 3
 """Embryos in one image differ in area by less than this factor."""
 SPECK = 0.02
-MOST_OBJECTS = 2000
+MOST_OBJECTS, MOST_SPLIT = 2000, 30
 # An ellipse has 1% of its area beyond 93.4% of its half-length. Such a cut is steadier than the last pixel.
 CAP_AREA, CAP_REACH = 0.01, 0.934
 
@@ -52,7 +53,7 @@ def find_outlines(mask: Mask, gap: int, settings: EmbryoSettings) -> tuple[Label
     """The labels, and each object larger than a speck with the reason why it is no embryo, or ""."""
     labels, count = solid_objects(mask, gap)
     outlines = _outlines(labels, count)
-    for outline in outlines:
+    for outline in sorted(outlines, key=lambda outline: -outline.area)[:MOST_SPLIT]:
         if _may_be_several(outline, labels.shape, settings):
             count = _split(labels, outline, count, settings)
     if outlines and count > max(outline.label for outline in outlines):
@@ -116,23 +117,28 @@ def _may_be_several(outline: Outline, shape: tuple[int, ...], settings: EmbryoSe
 
 
 def _split(labels: Labels, outline: Outline, count: int, settings: EmbryoSettings) -> int:
-    """Part an object at its necks, if that frees a well-shaped embryo. Returns the new highest label."""
-    from skimage.segmentation import watershed
-
-    inside = labels == outline.label
-    (box,) = ndimage.find_objects(grown(inside, 1).view(np.uint8))
-    depth = ndimage.distance_transform_edt(inside[box])
-    for share in (0.55, 0.7, 0.85):
-        cores, parts = ndimage.label(depth > share * depth.max(), np.ones((3, 3)))
-        if parts < 2:
-            continue
-        trial = np.zeros_like(labels)
-        trial[box] = watershed(-depth, cores, mask=inside[box])
-        pieces = _outlines(trial, parts)
-        if any(piece.fill >= SINGLE_FILL and not _fault(piece, labels.shape, settings) for piece in pieces):
-            labels[inside] = count + trial[inside]
-            return count + parts
-    return count
+    """Cut well-shaped embryos off an object, from notch to notch. Returns the new highest label."""
+    while True:
+        inside = labels == outline.label
+        freed = []
+        for start, end in itertools.combinations(notches(inside), 2):
+            pieces, parts = numbered(cut(inside, start, end), False)
+            whole = _outlines(pieces, parts)
+            freed += [
+                (piece.fill, pieces == piece.label)
+                for piece in whole
+                if len(whole) > 1 and piece.fill >= SINGLE_FILL and not _fault(piece, labels.shape, settings)
+            ]
+        if not freed:
+            return count
+        count += 1
+        best = max(freed, key=lambda piece: piece[0])[1]
+        labels[grown(best, 1) & inside] = count
+        # What is left may have crumbs along the cut.
+        rest, _ = solid_objects(labels == outline.label, 0)
+        labels[(labels == outline.label) & (rest == 0)] = 0
+        if not rest.any():
+            return count
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -24,6 +24,7 @@ REFERENCES = (
 _PROFILES = {
     "mean": "the mean stain across the embryo",
     "subtracted": "the summed stain less the embryo's shape, each scaled from 0 to 1,",
+    "per-nucleus": "the summed probe over the summed nuclear stain",
 }
 _SIMILARITIES = {
     "pearson": "Pearson correlation of their profiles",
@@ -129,7 +130,7 @@ def image_sections(
         pictures = pictures_of(rows, settings.gallery, reading)
         if len(pictures) < len(rows):
             text += f" These are {len(pictures):,} of {len(rows):,}, taken evenly; --gallery shows more."
-        return [Text(text), Gallery(pictures)] if pictures else []
+        return [Text(text), Gallery(pictures, wide=True)] if pictures else []
 
     used, correct = (
         embryos[embryos["use"] == "yes"],

@@ -48,13 +48,13 @@ def read_planes(source: Source, side: float, settings: EmbryoSettings) -> Planes
     pixels, step = _read_jpeg(source, side) if isinstance(source, Path) else _read(source, side, settings)
     factor = max(1, min(int(max(pixels.shape[:2]) / side), *pixels.shape[:2]))
     if pixels.dtype != np.uint8:
-        pixels = np.nan_to_num(pixels.astype(np.float32, order="C"), posinf=0, neginf=0, copy=False)
-    pixels = np.ascontiguousarray(pixels)
+        pixels = np.nan_to_num(pixels.astype(np.float32), posinf=0, neginf=0, copy=False)
     if factor == 1:
         values = pixels.transpose(2, 0, 1).astype(np.float32, order="C")
     else:
-        pixels.flags.writeable = False  # So that the kernel is compiled for one kind of array.
-        values = _reduced(pixels, factor)
+        # Channels lie either within the pixels or one after the other, and are reduced as they lie.
+        parts = [pixels] if pixels.flags.c_contiguous else np.split(pixels, pixels.shape[2], axis=2)
+        values = np.concatenate([_reduced(_read_only(part), factor) for part in parts])
     return Planes(values, step * factor, pixels.dtype == np.uint8)
 
 
@@ -79,7 +79,7 @@ def _read(image: Image, side: float, settings: EmbryoSettings) -> tuple[NDArray,
     if math.prod(image.levels[level]) > MOST_PIXELS:
         raise InputError(f"{image.name} has over {MOST_PIXELS:,} pixels. Crop it, or save it smaller.")
     pixels = image.read(level=level, channels=_channels(image, settings))
-    return np.stack(list(pixels), axis=-1), round(image.shape[-1] / image.levels[level][-1])
+    return pixels.transpose(1, 2, 0), round(image.shape[-1] / image.levels[level][-1])
 
 
 def _channels(image: Image, settings: EmbryoSettings) -> list[int]:
@@ -96,6 +96,13 @@ def _channels(image: Image, settings: EmbryoSettings) -> list[int]:
         f"{image.name} has the channels {listed(image.channels)}. "
         "Say which is which, as in --channels probe=1,nuclei=0."
     )
+
+
+def _read_only(pixels: NDArray) -> NDArray:
+    """As Pillow gives them, so that the kernel is compiled for one kind of array."""
+    view = np.ascontiguousarray(pixels).view()
+    view.flags.writeable = False
+    return view
 
 
 @njit(cache=True, nogil=True)

@@ -17,6 +17,8 @@ ONE_STAGE = "all"
 DIRECTIONS = {"left": -1 + 0j, "right": 1 + 0j, "up": -1j, "down": 1j}
 IMAGE = ["stage", "gene", "file", "scene"]
 """The columns that say which rows describe one image."""
+NUMBER = "embryo_in_image"
+"""What files call the column `embryo`, since a user's own column of that name would mean something else."""
 GENE_COLUMNS = ("gene", "gene_symbol", "gene_name", "symbol")
 
 _DIRECTION_WORDS = {word: name for name in DIRECTIONS for word in (name, name[0])} | {
@@ -40,7 +42,7 @@ def read_embryo_sheet(source: Source, warn: Warn) -> tuple[pd.DataFrame, dict[st
     name = source_name(source)
     sheet = pd.DataFrame(index=typed.index)
     for column in ("file", "gene", "stage", "scene", "embryo", "head", "dorsal", "use"):
-        found = named_column(typed, GENE_COLUMNS if column == "gene" else (column,))
+        found = named_column(typed, {"gene": GENE_COLUMNS, "embryo": (NUMBER,)}.get(column, (column,)))
         if found is None and column in ("file", "gene"):
             raise InputError(f"{name} needs a column '{column}'. {nearest_name(column, typed.columns)}")
         if found is None and column == "stage":
@@ -50,7 +52,7 @@ def read_embryo_sheet(source: Source, warn: Warn) -> tuple[pd.DataFrame, dict[st
     for column, words in (("head", _DIRECTION_WORDS), ("dorsal", _DIRECTION_WORDS), ("use", _USE_WORDS)):
         sheet[column] = _choices(sheet[column], words, name)
     if wrong := [text for text in sheet["embryo"].unique() if not re.fullmatch(r"([1-9]\d{0,5})?", text)]:
-        raise InputError(f"{name}: `embryo` is an embryo's number in its image, from 1, not {quoted(wrong)}.")
+        raise InputError(f"{name}: `{NUMBER}` counts from 1, so it cannot be {quoted(wrong)}.")
     sheet["stage"] = stage_names(sheet["stage"], warn)
     failures = {}
     for column in ("file", "gene", "stage"):
@@ -59,6 +61,9 @@ def read_embryo_sheet(source: Source, warn: Warn) -> tuple[pd.DataFrame, dict[st
         sheet = sheet[sheet[column] != ""]
     if sheet.empty:
         raise InputError(f"{name} has no row with a file, a gene and a stage.")
+    names = pd.Series(sorted(set(sheet["gene"]), key=lambda gene: (gene.casefold(), gene)))
+    if len(alike := names[names.str.casefold().duplicated(keep=False)]):
+        warn(f"Names that differ in letter case count as different genes: {listed(alike)}.")
     return _once(sheet.drop_duplicates(), name, warn), failures
 
 

@@ -17,7 +17,7 @@ from cellgraph.embryos.combining import combine
 from cellgraph.embryos.graphml import write_graphml
 from cellgraph.embryos.knowledge import read_annotations, read_known_pairs
 from cellgraph.embryos.network import GeneNetwork
-from cellgraph.embryos.sheet import IMAGE, read_embryo_sheet, stage_order
+from cellgraph.embryos.sheet import IMAGE, NUMBER, read_embryo_sheet, stage_order
 from cellgraph.embryos.stages import Stage, build_stages, stage_tables
 from cellgraph.embryos.staining import ACCEPTED
 from cellgraph.report import write_report
@@ -156,6 +156,7 @@ def _image_tables(embryos: pd.DataFrame, rejected: pd.DataFrame) -> dict[str, pd
     }
     for name, table in tables.items():
         table = table.assign(embryo=table["embryo"].astype("Int64").replace(0, pd.NA)).round(1)
+        table = table.rename(columns={"embryo": NUMBER})
         tables[name] = table if table["scene"].any() else table.drop(columns="scene")
     return tables
 

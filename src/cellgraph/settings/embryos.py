@@ -38,8 +38,8 @@ class EmbryoSettings(Settings):
     min_elongation: Annotated[float, Field(ge=1, le=4)] = 1.4
     """Least length over width of an embryo."""
 
-    profile: Literal["mean", "subtracted"] = "mean"
-    """Mean intensity across the embryo, or the paper's summed intensity less the embryo's shape."""
+    profile: Literal["mean", "subtracted", "per-nucleus"] = "mean"
+    """Mean intensity across the embryo, the paper's sum less the embryo's shape, or the probe over the nuclei."""
 
     @field_validator("channels")
     @classmethod

@@ -19,6 +19,7 @@ The first coordinate runs from the head to the tail, and the second from the bac
 
 HALF_WIDTH = 0.19
 NUCLEUS_SPACING = 0.013
+CELL_RADIUS = 0.0075
 TISSUE_ABSORBANCE = np.array([0.10, 0.10, 0.15], np.float32)
 STAIN_ABSORBANCE = np.array([1.2, 1.3, 0.45], np.float32)
 
@@ -51,10 +52,13 @@ def cell_patterns(points: ArrayLike) -> Callable[[ArrayLike], Pattern]:
     `points` is (cell, 2): from the head to the tail, and from the back to the belly, in any unit.
     """
     places = np.asarray(points, float)
-    places = (places - (places.min(axis=0) + places.max(axis=0)) / 2) / np.ptp(places[:, 0])
+    places = places - (places.min(axis=0) + places.max(axis=0)) / 2
+    places *= (1 - 2 * CELL_RADIUS) / np.ptp(places[:, 0])
     side = 400
     grid = np.stack(np.meshgrid(*[np.linspace(-0.5, 0.5, side + 1)] * 2, indexing="ij"), axis=-1)
-    inside = Delaunay(places).find_simplex(grid) >= 0
+    # The points are the nuclei's centres, and the embryo's surface lies half a cell beyond them.
+    beyond = ndimage.distance_transform_edt(Delaunay(places).find_simplex(grid) < 0)
+    inside = beyond <= CELL_RADIUS * side
     nearest = cKDTree(places).query(grid[inside])[1]
 
     def pattern(values: NDArray, along: NDArray, across: NDArray) -> NDArray:
