@@ -116,3 +116,12 @@ def test_a_sphere_cut_by_the_stacks_ends_has_its_section_but_no_volume():
     row = only_acinus(image_of(hollow_sphere(grid((15, 72, 72)))))
     assert_near(row, HOLLOW)
     assert np.isnan(row["volume"])
+
+
+def test_fine_pixels_with_no_scale_keep_the_nuclei_in_their_places():
+    spacing = (2, 0.4, 0.4)
+    found = measure_acini(
+        image_of(hollow_sphere(grid(spacing=spacing)), spacing, scaled=False), nucleus_diameter=17
+    )
+    assert found.table[["nuclei", "nuclei_in_section"]].to_numpy().tolist() == [[26, 10]]
+    assert found.stack.nuclei.cells.points.mean(axis=0) == pytest.approx([90, 90, 15], abs=0.3)

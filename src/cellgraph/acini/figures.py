@@ -36,13 +36,16 @@ def radial_profiles(profiles: pd.DataFrame, groups: pd.Series) -> Figure:
 def features_by_group(table: pd.DataFrame, names: Sequence[str], groups: pd.Series) -> Figure:
     """A panel per feature with a dot per acinus. `groups` is by sample."""
     rows, colours = math.ceil(len(names) / PANELS_PER_ROW), group_colours(groups)
-    figure = new_figure(10, 0.4 + 1.8 * rows)
+    # Laying out so many panels automatically takes seconds.
+    figure = new_figure(10, (height := 1.1 + 1.8 * rows), layout=None)
+    figure.subplots_adjust(0.07, 0.9 / height, 0.99, 1 - 0.3 / height, wspace=0.33, hspace=0.3)
     slanted = len(colours) * max(map(len, colours)) > UPRIGHT_LETTERS
     for place, name in enumerate(names):
         axes = figure.add_subplot(rows, PANELS_PER_ROW, place + 1)
         strip_plot(axes, table[name], table["sample"].map(groups), colours=colours)
         axes.set_title(name)
-        axes.tick_params(labelbottom=place >= len(names) - PANELS_PER_ROW)
-        if slanted:
+        if place < (rows - 1) * PANELS_PER_ROW:
+            axes.set_xticks([])
+        elif slanted:
             axes.set_xticks(range(len(colours)), list(colours), rotation=30, ha="right")
     return figure

@@ -1,6 +1,6 @@
 """Grade acini and compare their groups, with the image, and never the acinus, as the independent unit."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -120,9 +120,9 @@ class Grading:
         """F-scores over all acini. They describe the data; the accuracy curve ranks afresh in each fold."""
         cohort = self.evaluation.cohort
         values = cohort.features.fillna(cohort.features.median()).fillna(0)
-        table = pd.DataFrame(
-            {"feature": values.columns, "f_score": f_scores(values.to_numpy(), cohort.require_outcome())}
-        )
+        outcome = cohort.require_outcome()
+        (scores,) = f_scores(values.to_numpy(), replace(outcome, values=outcome.values[np.newaxis]))
+        table = pd.DataFrame({"feature": values.columns, "f_score": scores})
         return table.sort_values("f_score", ascending=False, kind="stable").reset_index(drop=True)
 
     @cached_property

@@ -13,7 +13,7 @@ from cellgraph import io
 from cellgraph.acini.binarising import repeated
 from cellgraph.acini.body import BODY_FEATURES, body_features, graph_features
 from cellgraph.acini.polarity import SECTION_FEATURES, Polarity
-from cellgraph.acini.section import Section, largest_section
+from cellgraph.acini.section import largest_section
 from cellgraph.acini.sizing import nucleus_diameter
 from cellgraph.acini.stack import Stack, channel_roles, prepare_stack, read_channels
 from cellgraph.core import Image, InputError
@@ -24,8 +24,6 @@ BAND_IN_MICRONS = 3.0
 RADIUS_IN_MICRONS, RADIUS_IN_NUCLEI = 20.0, 2.5
 USUAL_DIAMETER = 8.0
 """Serves where an image has no nuclei to take a size from, and so no acini either."""
-LEAST_CUT_AREA = 0.1
-"""The area, in squared diameters, that a nucleus must have in the section to count there."""
 KEYS = ["sample", "acinus", "x", "y"]
 COLUMNS = [*KEYS, "nuclei", *SECTION_FEATURES, "z", "area", *BODY_FEATURES, "unit"]
 EXCLUDED_COLUMNS = [*KEYS, "nuclei", "reason"]
@@ -99,7 +97,9 @@ def _measure(stack: Stack, settings: AcinusSettings) -> Acini:
         z = polarity.section.place[0]
         row |= {"x": x, "y": y, "z": z * image.spacing[0] if isinstance(z, int) else np.nan}
         row |= {"area": polarity.area, "unit": image.unit or "", "section": polarity, **polarity.features()}
-        row["nuclei_in_section"] = _nuclei_in(polarity.section, stack, owners == number)
+        row["nuclei_in_section"] = stack.nuclei.count_in(
+            polarity.section.place, polarity.section.inside, owners == number
+        )
         kept.append(row | body_features(stack, number, box) | graph_features(own, radius, lateral))
 
     numbers = np.zeros(stack.labels.max() + 1, np.min_scalar_type(len(kept) + len(excluded)))
@@ -127,11 +127,3 @@ def _lateral_image(stack: Stack) -> Image | None:
         return None
     mask = repeated(stack.stains["lateral"].mask, stack.factors, stack.image.shape)
     return Image.from_array(mask.view(np.uint8), axes="ZYX"[-mask.ndim :], pixel_size=stack.image.pixel_size)
-
-
-def _nuclei_in(section: Section, stack: Stack, own: NDArray) -> int:
-    assert stack.nuclei.labels is not None
-    window = tuple(slice(part, part + 1) if isinstance(part, int) else part for part in section.place)
-    labels = stack.nuclei.labels[window].reshape(section.inside.shape)
-    areas = np.bincount(labels[section.inside], minlength=len(own) + 1)[1:] * section.spacing.prod()
-    return int(np.count_nonzero(areas[own] > LEAST_CUT_AREA * stack.diameter**2))

@@ -30,7 +30,8 @@ METHODS = (
     "were measured on each acinus's largest cross-section."
 )
 REFERENCES = (
-    "Automated grading of breast cancer acini from 3D cultures, by integrin polarity and morphology.",
+    "Novel image analysis approach quantifies morphological characteristics of 3D breast culture acini with "
+    "varying metastatic potentials. 2012, article 102036.",
 )
 
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from cellgraph.acini.binarising import Binarised, binarise
+from cellgraph.acini.nuclei import Nuclei, find_nuclei, shrunk
 from cellgraph.acini.outlining import outline_acini
-from cellgraph.core import Image, InputError, Tissue, listed
-from cellgraph.imaging import find_cells, noise_level, shrink
+from cellgraph.core import Image, InputError, listed
+from cellgraph.imaging import noise_level
 from cellgraph.imaging.filters import block_size
 from cellgraph.imaging.thresholds import sample
 from cellgraph.settings.acini import ROLES
@@ -28,7 +28,7 @@ class Stack:
     image: Image
     pixels: Mapping[str, NDArray]
     diameter: float
-    nuclei: Tissue
+    nuclei: Nuclei
     factors: NDArray
     stains: Mapping[str, Binarised]
     stained: NDArray[np.bool_]
@@ -64,19 +64,12 @@ def read_channels(image: Image, roles: Mapping[str, int]) -> dict[str, NDArray]:
 
 
 def prepare_stack(image: Image, pixels: Mapping[str, NDArray], diameter: float) -> Stack:
-    nuclear = Image.from_array(
-        pixels["nuclei"], axes="ZYX"[-image.ndim :], pixel_size=image.pixel_size, name=image.name
-    )
-    nuclei = find_cells(
-        nuclear, nucleus_diameter=diameter, stain="fluorescence", tissue_detection=False, keep_labels=True
-    )
+    nuclei = find_nuclei(image, pixels["nuclei"], diameter)
     spacing = np.array(image.spacing) / diameter
     if image.ndim == 3 and image.unit is None:
-        spacing[0] *= _slice_step(nuclei)
+        spacing[0] *= nuclei.slice_step()
     factors = np.array(block_size(1 / VOXELS_PER_NUCLEUS, spacing))
-    stains = {
-        role: binarise(_shrunk(channel, factors), spacing * factors) for role, channel in pixels.items()
-    }
+    stains = {role: binarise(shrunk(channel, factors), spacing * factors) for role, channel in pixels.items()}
     stained = np.logical_or.reduce([stain.mask for stain in stains.values()])
     marked = bool(np.count_nonzero(stained) > 1.3 * np.count_nonzero(stains["nuclei"].mask))
     labels = outline_acini(stained, spacing * factors, marked=marked)
@@ -96,22 +89,3 @@ def _without_blanks(channel: NDArray) -> NDArray:
         if darkest > 3 * noise_level(channel) > 0
         else channel
     )
-
-
-def _shrunk(channel: NDArray, factors: NDArray) -> NDArray:
-    """A slab at a time, so that the whole channel is never held as floats."""
-    if channel.ndim == 2:
-        return shrink(channel, factors)
-    return np.concatenate(
-        [shrink(channel[z : z + factors[0]], factors) for z in range(0, len(channel), factors[0])]
-    )
-
-
-def _slice_step(nuclei: Tissue) -> float:
-    """With no scale, the step between slices in pixels that makes the nuclei round."""
-    assert nuclei.labels is not None
-    boxes = [box for box in ndimage.find_objects(nuclei.labels[:]) if box]
-    if not boxes:
-        return 1.0
-    deep, high, wide = np.median([[part.stop - part.start for part in box] for box in boxes], axis=0)
-    return max(1.0, float(high + wide) / 2 / float(deep))
