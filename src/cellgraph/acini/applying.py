@@ -51,9 +51,13 @@ def _measured_before(sources: list[Any]) -> pd.DataFrame | None:
         for source in sources
     ):
         return None
-    if not all("acinus" in io.read_table(source, text=True) for source in sources):
+    if not all({"sample", "acinus"} <= set(io.read_table(source, text=True)) for source in sources):
         return None
-    return pd.concat([io.read_features(source) for source in sources], ignore_index=True)
+    tables = [io.read_table(source, text=("sample", "unit")) for source in sources]
+    table = pd.concat(tables, ignore_index=True)
+    # Read as features, under each acinus's own name, so that its numbers are checked.
+    numbers = io.read_features(table.assign(sample=acinus_names(table))).drop(columns="compartment")
+    return numbers.assign(sample=table["sample"], acinus=table["acinus"])
 
 
 def _measure_alike(

@@ -82,8 +82,10 @@ def repeated(blocks: NDArray, block: NDArray, shape: tuple[int, ...]) -> NDArray
 
 def _block_noise(signal: NDArray, block: NDArray) -> NDArray:
     """Shot noise follows the background, so it is taken from the quietest blocks nearby."""
-    overall = max(noise_level(signal), 1e-3 * float(np.ptp(signal)), 1e-6 * float(abs(signal.flat[0])))
     steps = np.abs(np.diff(signal, axis=-1, prepend=signal[..., :1]))
+    # Where stain fills much of the image, its edges would pass for noise.
+    overall = min(noise_level(signal), 2 * float(np.sqrt(np.quantile(shrink(steps**2, block), 0.25) / 2)))
+    overall = max(overall, 1e-3 * float(np.ptp(signal)), 1e-6 * float(abs(signal.flat[0])))
     local = ndimage.grey_opening(shrink(steps, block), (1, 5, 5)[-signal.ndim :]) * np.sqrt(np.pi) / 2
     return np.clip(local, overall, 3 * overall)
 

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
+from scipy.spatial.distance import cdist
 
 from cellgraph.acini.binarising import fill_planes
 from cellgraph.imaging import components, distance_inside, drop_specks, flood, smooth
@@ -13,6 +14,8 @@ UNMARKED_CLOSING = 0.8
 OWN_CLOSING = 1.2
 NECK, NECK_DEPTH = 0.87, 0.15
 """Two acini are parted at a waist that is this share of the narrower one's width, and this much less."""
+JUNCTION_SHARE = 0.65
+"""A region with this much of itself inside its neighbours' balls is no acinus."""
 THINNEST = 0.9
 DEEPEST = 25.0
 SMALLEST = 0.2
@@ -45,11 +48,34 @@ def outline_acini(stained: NDArray, spacing: NDArray, *, marked: bool) -> NDArra
     smallest = SMALLEST / np.maximum(spacing, 1 / np.array(solid.shape)).prod()
     solid = drop_specks(solid, smallest)
     depth = smooth(distance_inside(solid, spacing, DEEPEST), 0.2 / spacing)
-    labels = _join_thin(flood(depth, solid, neck=NECK, depth=NECK_DEPTH, smallest=smallest), depth)
+    labels = flood(depth, solid, neck=NECK, depth=NECK_DEPTH, smallest=smallest)
+    _share_out_junctions(labels, depth, spacing)
+    labels = _join_thin(labels, depth)
     for number, box in enumerate(ndimage.find_objects(labels), 1):
         if box is not None:
             _close_alone(labels[box], number, stained[box], spacing)
     return labels
+
+
+def _share_out_junctions(labels: NDArray, depth: NDArray, spacing: NDArray) -> None:
+    """Where three acini meet, the filled gel between them is a peak too. It goes to the balls that fit in them."""
+    regions = {}
+    for number, box in enumerate(ndimage.find_objects(labels), 1):
+        if box is not None:
+            regions[number] = np.argwhere(labels[box] == number) + [part.start for part in box]
+    if len(regions) < 4:
+        return
+    numbers = np.array(list(regions))
+    peaks = np.array([voxels[depth[tuple(voxels.T)].argmax()] for voxels in regions.values()])
+    centres, radii = peaks * spacing, depth[tuple(peaks.T)]
+    for place, voxels in enumerate(regions.values()):
+        near = np.linalg.norm(centres - centres[place], axis=1) < radii + radii[place]
+        near[place] = False
+        if np.count_nonzero(near := near & (radii > 0)) < 3:
+            continue
+        within = radii[near] - cdist(voxels * spacing, centres[near])
+        if np.mean(within.max(axis=1) > 0) > JUNCTION_SHARE:
+            labels[tuple(voxels.T)], radii[place] = numbers[near][within.argmax(axis=1)], 0
 
 
 def _join_thin(labels: NDArray, depth: NDArray) -> NDArray:
@@ -57,6 +83,7 @@ def _join_thin(labels: NDArray, depth: NDArray) -> NDArray:
     inside = labels > 0
     peaks = np.zeros(labels.max() + 1, np.float32)
     np.maximum.at(peaks, labels[inside], depth[inside])
+    peaks[labels[..., [0, -1], :]] = peaks[labels[..., [0, -1]]] = 0
     thin = inside & (peaks < THINNEST)[labels]
     labels[thin] = components(thin)[thin] + len(peaks)
     return labels

@@ -122,7 +122,7 @@ def image_sections(batch: Batch) -> list[Section]:
         Picture(name, batch.picture(name), f"{kept.get(name, 0)} measured, {left_out.get(name, 0)} left out")
         for name in list(batch.folders)[:MOST_FIELDS]
     ]
-    key = f"The mean along z. Measured acini are outlined in white, and objects left out in orange. {COLOUR_KEY}"
+    key = f"The mean along z. Measured acini are outlined in white, objects left out in orange. {COLOUR_KEY}"
     if len(pictures) < len(batch.folders):
         key += f" These are the first {len(pictures)}; the folder `outlines` has all."
     return [
