@@ -34,7 +34,7 @@ def read_atlas(data):
 
 def anywhere(pattern, random, side=480):
     length = random.uniform(0.3, 0.9) * side
-    centre = random.uniform(0.52 * length, side - 0.52 * length, 2)
+    centre = random.uniform(0.55 * length, side - 0.55 * length, 2)
     return PlacedEmbryo(pattern, tuple(centre), length, random.uniform(0, 360), random.random() < 0.5)
 
 

@@ -98,6 +98,7 @@ def test_objects_of_the_wrong_size_or_shape_are_rejected():
     )
     assert only(picture(mixed), max_area=0.1).reason == "too large"
     assert only(picture(mixed), min_area=0.5).reason == "too small"
+    assert only(picture(mixed, centre=(133, 150))).status == "accepted"
     assert only(picture(mixed, length=420)).reason == "touches the border"
 
 

@@ -20,7 +20,11 @@ SHALLOWEST_NOTCH = 0.045
 def solid_objects(mask: Mask, gap: int) -> tuple[Labels, int]:
     """Labels and their count, with gaps of twice `gap` closed, holes filled and threads worn away."""
     ground = numbered(~grown(mask, gap), True)[0] > 0
-    return numbered(grown(~grown(ground, gap + 1), 1), False)
+    solid = grown(~grown(ground, gap + 1), 1)
+    # Closing must not join an embryo to a border that it only comes near.
+    for edge in (np.s_[0], np.s_[-1], np.s_[:, 0], np.s_[:, -1]):
+        solid[edge] &= mask[edge]
+    return numbered(solid, False)
 
 
 def notches(mask: Mask) -> list[NDArray]:
