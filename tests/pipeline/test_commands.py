@@ -63,3 +63,15 @@ def test_segment_writes_x_as_the_column_and_labels_at_the_images_size(tmp_path):
     cells = pd.read_csv(tmp_path / "out/cells.csv").sort_values("y")
     np.testing.assert_allclose(cells[["y", "x"]], centres, atol=1)
     assert tifffile.imread(tmp_path / "out/labels/field.tif").shape == pixels.shape
+
+
+def test_a_column_of_names_taken_for_types_is_refused():
+    cells = pd.DataFrame({"x": range(600), "y": 0, "cell_type": [f"cell {n}" for n in range(600)]})
+    with pytest.raises(cg.InputError, match="600 different types"):
+        cg.feature_table(cells, radius=2)
+
+
+def test_a_sample_past_the_limit_on_cells_is_refused(monkeypatch):
+    monkeypatch.setattr("cellgraph.graphs.limits.MAX_CELLS", 5)
+    with pytest.raises(cg.InputError, match="may have 5 cells"):
+        cg.feature_table(pd.DataFrame({"x": range(6), "y": 0}), radius=2)

@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cellgraph.core import Cells, InputError
+from cellgraph.features.cell_types import refuse_many_types
 from cellgraph.features.declare import Family, Feature, Subject
 from cellgraph.geometry.clusters import cluster_centres, nearest_centre
 from cellgraph.geometry.nearest import PointTree
@@ -73,6 +74,7 @@ def find_neighbourhoods(
 def shared_type_values(samples: Sequence[Cells], settings: FamilySettings) -> dict[str, Any]:
     """What the families need to know of the whole study, as plain data: its types and neighbourhoods."""
     types = sorted({name for cells in samples for name in cells.types})
+    refuse_many_types(len(types))
     if len(types) < 2:
         return {"types": types}
     window, seed = settings.neighbourhood_cells, settings.seed

@@ -7,6 +7,7 @@ from cellgraph.core.cells import Cells
 from cellgraph.core.errors import InputError
 from cellgraph.core.graph import CellGraph
 
+MAX_CELLS = 20_000_000
 MAX_MEAN_DEGREE = 1_000
 MAX_EDGES = 100_000_000
 
@@ -14,6 +15,11 @@ MAX_EDGES = 100_000_000
 def require_cells(cells: Cells) -> None:
     if not isinstance(cells, Cells):
         raise InputError(f"An edge rule takes Cells, such as cg.Cells(points), not {type(cells).__name__}.")
+    if len(cells) > MAX_CELLS:
+        raise InputError(
+            f"A sample may have {MAX_CELLS:,} cells, and this has {len(cells):,}. Check that the table's "
+            "sample column was recognised, or analyse it by region."
+        )
 
 
 def length_limit(max_length: float | str | None) -> float:
