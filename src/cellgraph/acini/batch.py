@@ -59,7 +59,7 @@ def measure_images(images: Mapping[str, ImageSource], settings: AciniSettings, w
     sources = stitch_sources(images, settings.stage(StitchSettings), workshop)
     own = settings.stage(AcinusSettings)
     if not own.nucleus_diameter and (diameter := _shared_diameter(sources, own, workshop)):
-        own = AcinusSettings.of(**own.given() | {"nucleus_diameter": diameter})
+        own = own.model_copy(update={"nucleus_diameter": diameter})
     folders = workshop.run(
         partial(_measure, own, settings.save_labels),
         {name: source for name, source in sources.items() if name not in workshop.failures},
@@ -87,10 +87,8 @@ def _shared_diameter(
         description="Sizing the nuclei",
         bytes_each=BYTES_PER_IMAGE / 2,
     )
-    surveys = [
-        imaging.Survey(name, *json.loads((folder / "size.json").read_bytes()), brightfield=False)
-        for name, folder in folders.items()
-    ]
+    sizes = {name: json.loads((folder / "size.json").read_bytes()) for name, folder in folders.items()}
+    surveys = [imaging.Survey(name, size, pixel, brightfield=False) for name, (size, pixel) in sizes.items()]
     if warning := imaging.size_warning(surveys):
         workshop.warn(warning)
     diameters = [survey.diameter for survey in surveys if survey.diameter]

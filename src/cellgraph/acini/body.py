@@ -58,7 +58,7 @@ def _sphericity(body: NDArray, spacing: NDArray) -> float:
 def _lumen(body: NDArray, stained: NDArray, spacing: NDArray) -> NDArray[np.bool_]:
     """The largest unstained cavity that reaches the inner half of the body."""
     body, stained = np.pad(body, 1), np.pad(stained, 1)
-    depth = distance_inside(body, spacing, float((body.shape * spacing).min()))
+    depth = distance_inside(body, spacing, float((spacing * body.shape).min()))
     cavities = components(eroded(body & ~stained, spacing, NARROWEST_LUMEN))
     sizes = np.bincount(cavities[depth > depth.max() / 2], minlength=2)[1:]
     return grown((cavities == 1 + sizes.argmax()) & sizes.any(), spacing, NARROWEST_LUMEN)

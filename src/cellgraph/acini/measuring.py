@@ -81,7 +81,8 @@ def _measure(stack: Stack, settings: AcinusSettings) -> Acini:
     owners = stack.labels[tuple((voxels // stack.factors).T)]
     band = settings.band or (BAND_IN_MICRONS if image.unit else None)
     radius, lateral = link_radius(settings, image.unit, stack.diameter), _lateral_image(stack)
-    kept, excluded = [], []
+    kept: list[dict[str, Any]] = []
+    excluded: list[dict[str, Any]] = []
     for number, box in enumerate(ndimage.find_objects(stack.labels), 1):
         if box is None:
             continue

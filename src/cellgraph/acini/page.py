@@ -111,7 +111,7 @@ def feature_section(batch: Batch, groups: pd.Series, comparison: Comparison | No
     ]
     if comparison:
         tests = comparison.differences.filter(regex="^(feature|contrast|effect|q_value|mean_.*)$")
-        caption = f"Tests on the mean of each {comparison.cohort.individual}'s acini. differences.csv has every feature."
+        caption = f"Tests on the mean of each {comparison.cohort.individual}'s acini; more in differences.csv."
         blocks.append(Table(tests[tests["feature"].isin(names)].reset_index(drop=True), caption))
     return Section("Features", blocks)
 
@@ -122,7 +122,7 @@ def image_sections(batch: Batch) -> list[Section]:
         Picture(name, batch.picture(name), f"{kept.get(name, 0)} measured, {left_out.get(name, 0)} left out")
         for name in list(batch.folders)[:MOST_FIELDS]
     ]
-    key = f"The mean along z. Measured acini are outlined in white, objects left out in orange. {COLOUR_KEY}"
+    key = f"The mean along z, with measured acini outlined in white and the rest in orange. {COLOUR_KEY}"
     if len(pictures) < len(batch.folders):
         key += f" These are the first {len(pictures)}; the folder `outlines` has all."
     return [

@@ -64,7 +64,8 @@ def acinus_picture(polarity: Polarity) -> bytes:
 
 def _enlarged(planes: Mapping[str, NDArray], side: int) -> tuple[Image.Image, float]:
     rgb = np.sum(
-        [plane.clip(0, 1)[..., None] * np.float32(COLOURS[role]) for role, plane in planes.items()], axis=0
+        [plane.clip(0, 1)[..., None] * np.array(COLOURS[role], np.float32) for role, plane in planes.items()],
+        axis=0,
     )
     zoom = side / max(rgb.shape[:2])
     size = (max(1, round(rgb.shape[1] * zoom)), max(1, round(rgb.shape[0] * zoom)))

@@ -44,7 +44,7 @@ class Polarity:
     @cached_property
     def radii(self) -> NDArray:
         """Each pixel's distance from the centroid."""
-        y, x = np.indices(self.section.inside.shape, sparse=True)
+        y, x = np.ogrid[: len(self.section.inside), : self.section.inside.shape[1]]
         return np.hypot(
             y * self.section.spacing[0] - self.centre[0], x * self.section.spacing[1] - self.centre[1]
         )

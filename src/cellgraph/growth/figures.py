@@ -52,7 +52,8 @@ def curves(runs: pd.DataFrame, observed: pd.DataFrame | None, unit: str | None) 
 
 def stages(growth: Growth, observed: Observed) -> Figure:
     """The simulated gland at a few steps and, where there are later images, the observed one below it."""
-    shown = list(observed) if len(observed) > 1 else [(step, None) for step in range(len(growth))]
+    shown: list[tuple[int, Gland | None]] = [(step, None) for step in range(len(growth))]
+    shown = list(observed) if len(observed) > 1 else shown
     shown = [
         shown[place] for place in np.unique(np.linspace(0, len(shown) - 1, MOST_STAGES).round().astype(int))
     ]
@@ -89,7 +90,8 @@ def cleft_histories(clefts: pd.DataFrame, unit: str | None) -> Figure:
 def _draw_gland(axes: Axes, gland: Gland, clefts: list[Cleft], title: str, first_cells: int) -> None:
     axes.fill(*gland.outline.T, facecolor=TISSUE, edgecolor=INK, lw=0.8)
     colours = np.where(np.arange(len(gland.cells)) < first_cells, FIRST_CELLS, DAUGHTERS)
-    axes.scatter(*gland.cells.points.T, c=colours, lw=0, rasterized=True, zorder=2)
+    x, y = gland.cells.points.T
+    axes.scatter(x, y, c=colours, lw=0, rasterized=True, zorder=2)
     for cleft in clefts:
         axes.plot(*gland.outline[[cleft.left, cleft.right]].T, color=NEWBORN, lw=0.7)
     axes.plot(*gland.outline[[cleft.centre for cleft in clefts]].T, "o", color=NEWBORN, markersize=3)

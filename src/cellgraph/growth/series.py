@@ -60,7 +60,7 @@ def read_series(
         for sample in samples
         for one in _moments(sample.name, sample.tissue(), inventory.rows[sample.name])
     ]
-    series = []
+    series: list[tuple[int, Gland]] = []
     for step, moment in _by_step(moments, settings, in_order):
         mask = moment.mask if series or not settings.mask else settings.mask
         outline = None if mask is None else _outline(mask, moment.tissue, settings)
@@ -86,7 +86,7 @@ def _moments(name: str, tissue: Tissue, row: dict[str, Any]) -> Iterator[_Moment
     }
     clock = "step" if "step" in known else next(filter(_TIME.fullmatch, known), None)
     if clock is None or not len(known[clock]):
-        yield _Moment(name, tissue, mask, tissue.image and tissue.image.time_point, False)
+        yield _Moment(name, tissue, mask, tissue.image.time_point if tissue.image else None, False)
         return
     times = io.to_numbers(known[clock].astype(object).rename(clock), name).to_numpy(float)
     if np.isnan(times).any():

@@ -43,7 +43,9 @@ def states(start: Gland, parameters: Parameters, replicate: int = 0) -> Iterator
     parameters.check_size(len(start.cells))
     settings, spacing, centre = parameters.settings, parameters.spacing, start.cells.points.mean(axis=0)
     for_cells, for_clefts = np.random.default_rng([settings.seed, replicate]).spawn(2)
-    clefting = Clefting(for_clefts, parameters.deepening / spacing, parameters.cleft_steps, parameters.bud_size)
+    clefting = Clefting(
+        for_clefts, parameters.deepening / spacing, parameters.cleft_steps, parameters.bud_size
+    )
     points, ring = (start.cells.points - centre) / spacing, (start.outline - centre) / spacing
     sizes, boundary = cell_sizes(points), LevelSet.of(ring)
     area_per_size = ring_area(ring) / len(points)
@@ -66,7 +68,7 @@ def states(start: Gland, parameters: Parameters, replicate: int = 0) -> Iterator
         moves, ring = _swelling(points, ring, births, parameters, centre)
         points = np.vstack([points + moves, births.places + moves[births.parents]])
         sizes = np.concatenate([sizes, sizes[births.parents]])
-        ring = _moved(ring, points, births, area_per_size * (sizes @ sizes), clefting, clefts, tracks)
+        ring = _moved(ring, points, births, area_per_size * float(sizes @ sizes), clefting, clefts, tracks)
         boundary = LevelSet.of(ring)
         points = settled(points, sizes, boundary, ring)
 

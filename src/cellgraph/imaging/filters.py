@@ -84,7 +84,7 @@ def background(array: NDArray, width: ArrayLike, blocks: Sequence[int]) -> Float
     return enlarge(smooth(opened[inner], half / 3), blocks, array.shape)
 
 
-def distance_inside(mask: NDArray, spacing: Sequence[float], limit: float) -> Floats:
+def distance_inside(mask: NDArray, spacing: Sequence[float] | NDArray, limit: float) -> Floats:
     """Each pixel's exact distance to the nearest one outside the mask, up to `limit`.
 
     The image's edge is no boundary. Time grows with the distances, so keep `limit` near what is needed.
