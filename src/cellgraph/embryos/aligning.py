@@ -30,8 +30,10 @@ _ALONG_PLACES, _ACROSS_PLACES = (
 
 def lay_out(planes: Floats, outline: Outline, block: int, *, margin: float = -RIM) -> Floats:
     """The planes on the canvas. `block` is the size of a mask's pixel in theirs."""
-    sizes = (side - 2 * OVERSHOOT + 2 * margin * outline.length for side in (outline.length, outline.width))
-    return _sample(planes, *_frame(outline, *sizes, block), *CANVAS)
+    length, width = (
+        side - 2 * OVERSHOOT + 2 * margin * outline.length for side in (outline.length, outline.width)
+    )
+    return _sample(planes, *_frame(outline, length, width, block), *CANVAS)
 
 
 def extent(labels: Labels, outline: Outline) -> NDArray[np.int64]:
@@ -150,7 +152,7 @@ def _stretched(canvas: Floats, ends: NDArray[np.int64], rows: int, columns: int)
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _projections(canvas: Floats, ends: NDArray[np.int64], base: float, least: float) -> Floats:
+def _projections(canvas: Floats, ends: NDArray[np.int64], base: np.float32, least: np.float32) -> Floats:
     """The sum and the number of the embryo's pixels in each column, and then in each row."""
     columns, rows = canvas.shape
     lines = np.zeros((2, columns + rows), np.float32)

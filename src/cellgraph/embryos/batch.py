@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -57,7 +58,7 @@ def measure_sheet(
     folders, rows = [], []
     for start, key in outcomes:
         if isinstance(key, Failure):
-            found = [[place, 0, 0, FAILED, key.reason] for place in range(len(lots[start]))]
+            found: list[list[Any]] = [[place, 0, 0, FAILED, key.reason] for place in range(len(lots[start]))]
         else:
             cache.used.add(key)
             folders.append(cache.root / key)
@@ -97,14 +98,16 @@ def _version(path: Path) -> object:
 
 def _measure(lot: Lot, settings: EmbryoSettings, folder: Path) -> None:
     rows: list[list[object]] = []
-    records = []
+    records: list[tuple] = []
     for place, (file, scene) in enumerate(lot):
         try:
             found = [
                 embryo for field in fields_of(file, scene, settings) for embryo in field.embryos(settings)
             ]
-        except (InputError, OSError) as error:
-            rows.append([place, 0, 0, FAILED, str(error)])
+        except Exception as error:
+            # Whatever is wrong with one image, the others of its lot go on.
+            reason = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+            rows.append([place, 0, 0, FAILED, reason])
             continue
         if not found:
             rows.append([place, 0, 0, REJECTED, NOTHING_FOUND])

@@ -38,7 +38,12 @@ def network_figure(network: GeneNetwork) -> Figure:
     axes.add_collection(LineCollection(list(places[drawn.T]), colors=MUTED, rasterized=not named, **style))
     size = min(9, 50 * inches) ** 2
     axes.scatter(
-        *places[linked].T, size, _colours(genes["community"][linked]), lw=0, zorder=2, rasterized=not named
+        *places[linked].T,
+        s=size,
+        c=_colours(genes["community"][linked]),
+        lw=0,
+        zorder=2,
+        rasterized=not named,
     )
     for name, place in zip(genes["gene"][linked], places[linked], strict=True) if named else ():
         box = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.3}
@@ -79,7 +84,9 @@ def stage_figure(network: GeneNetwork, similarity: str) -> Figure:
     across = figure.add_subplot(grid[1, 10:], sharey=along)
     genes, points = network.genes, network.genes[COMPONENTS].fillna(0).to_numpy()
     many = len(genes) > MOST_NAMES
-    scores.scatter(*points.T, 6 if many else 22, _colours(genes["community"]), lw=0, rasterized=many)
+    scores.scatter(
+        points[:, 0], points[:, 1], s=6 if many else 22, c=_colours(genes["community"]), lw=0, rasterized=many
+    )
     for name, place in zip(genes["gene"], points, strict=True) if len(genes) <= 15 else ():
         scores.annotate(_short(name), place, (0, 4), textcoords="offset points", ha="center", size=7.5)
     labels = [

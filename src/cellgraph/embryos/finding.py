@@ -65,12 +65,12 @@ class Field:
         if settings.profile == "per-nucleus" and self.foreground.modality == BRIGHT_FIELD:
             raise InputError("It is a bright-field image, with no nuclei for --profile per-nucleus.")
         for outline, fault in self.objects:
-            place = (
-                *((outline.x + 0.5) * scale - 0.5, (outline.y + 0.5) * scale - 0.5),
-                *(max(side - 2 * aligning.OVERSHOOT, 1) * scale for side in (outline.length, outline.width)),
-                math.degrees(math.atan2(outline.sin, outline.cos)),
-                *(outline.taper, outline.bend),
+            x, y = ((centre + 0.5) * scale - 0.5 for centre in (outline.x, outline.y))
+            length, width = (
+                max(side - 2 * aligning.OVERSHOOT, 1) * scale for side in (outline.length, outline.width)
             )
+            angle = math.degrees(math.atan2(outline.sin, outline.cos))
+            place = (x, y, length, width, angle, outline.taper, outline.bend)
             if fault:
                 yield Embryo(REJECTED, fault, self.foreground.modality, *place)
                 continue

@@ -108,7 +108,7 @@ def _absorbance(values: Floats, mask: NDArray[np.bool_], lamp: Floats) -> Foregr
     if len(values) == 1 or np.array_equal(values[0, ::7, ::7], values[2, ::7, ::7]):
         darkness = np.log((1 + STRAY_LIGHT) / (np.maximum(values[:1], 0) / white + STRAY_LIGHT))
         return Foreground(BRIGHT_FIELD, mask, darkness, FAINTEST_GREY_ABSORBANCE)
-    stain = _blueness(values, 1 / np.maximum(lamp, 0.01 * white))
+    stain = _blueness(values, np.reciprocal(np.maximum(lamp, 0.01 * white), dtype=np.float32))
     np.log(stain, out=stain)
     stain *= 0.25
     return Foreground(BRIGHT_FIELD, mask, stain, FAINTEST_ABSORBANCE)

@@ -37,9 +37,9 @@ def read_annotations(path: Path, genes: Collection[str], stages: Iterable[str], 
             warn(f"{path.name} has no row for the stage {listed(sorted(unmet))}.")
     found = found.assign(term=found["term"].str.split(r"\s*[;|]\s*")).explode("term")
     found = found[found["term"] != ""]
-    spellings = sorted(found["term"].value_counts().items(), key=lambda item: item[::-1])
-    commonest = {_folded(term): term for term, _ in spellings}
-    found["term"] = found["term"].map({term: commonest[_folded(term)] for term, _ in spellings})
+    counts = sorted(found["term"].value_counts().items(), key=lambda item: item[::-1])
+    commonest = {_folded(term): term for term, _ in counts}
+    found["term"] = found["term"].map({term: commonest[_folded(term)] for term, _ in counts})
     return found.drop_duplicates()
 
 
