@@ -38,7 +38,8 @@ def network_figure(network: GeneNetwork) -> Figure:
     axes.add_collection(LineCollection(list(places[drawn.T]), colors=MUTED, rasterized=not named, **style))
     size = min(9, 50 * inches) ** 2
     axes.scatter(
-        *places[linked].T,
+        places[linked, 0],
+        places[linked, 1],
         s=size,
         c=_colours(genes["community"][linked]),
         lw=0,
@@ -77,11 +78,13 @@ def community_patterns(stage: Stage) -> Figure:
 
 def stage_figure(network: GeneNetwork, similarity: str) -> Figure:
     """The similarities against both nulls, the genes on two principal components, and those components."""
-    figure = new_figure(10, 5)
-    grid = figure.add_gridspec(2, 14, height_ratios=(3, 2))
-    _nulls(figure.add_subplot(grid[0, :7]), network, similarity)
-    scores, along = figure.add_subplot(grid[0, 7:]), figure.add_subplot(grid[1, :10])
-    across = figure.add_subplot(grid[1, 10:], sharey=along)
+    figure = new_figure(10, 5, layout="none")
+    grid = figure.add_gridspec(
+        2, 28, left=0.08, bottom=0.1, right=0.98, top=0.97, wspace=0, hspace=0.45, height_ratios=(3, 2)
+    )
+    _nulls(figure.add_subplot(grid[0, :13]), network, similarity)
+    scores, along = figure.add_subplot(grid[0, 16:]), figure.add_subplot(grid[1, :19])
+    across = figure.add_subplot(grid[1, 20:], sharey=along)
     genes, points = network.genes, network.genes[COMPONENTS].fillna(0).to_numpy()
     many = len(genes) > MOST_NAMES
     scores.scatter(
