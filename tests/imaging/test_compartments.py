@@ -57,8 +57,8 @@ def test_nuclei_in_the_dark_holes_of_a_gland_are_epithelial_and_its_clefts_survi
     assert (from_outside[tuple(np.rint(gland.clefts / step).astype(int).T[::-1])] < 2).all()
 
 
-def honeycomb(cleft_width, vignetting, noise, wall=1.2):
-    """A disc of outlined cells with three slits, among cells without outlines. Walls alone carry the marker."""
+def honeycomb(cleft_width, vignetting, noise, stain):
+    """A disc of outlined cells with three slits, among cells without the marker, and the truth."""
     random, shape = np.random.default_rng(0), (420, 420)
     offsets = np.indices(shape) - 210
     place = offsets[1] + 1j * offsets[0]
@@ -70,22 +70,33 @@ def honeycomb(cleft_width, vignetting, noise, wall=1.2):
     depths = depth[tuple(np.rint(centres).astype(int).T)]
     centres, inside = centres[abs(depths) > 6], depths[abs(depths) > 6] > 0
     nearest = KDTree(centres[inside]).query(np.argwhere(np.ones(shape)), k=2)[0].T.reshape(2, *shape)
-    walls = region & ((nearest[1] - nearest[0] < 2 * wall) | (depth < 2 * wall))
+    junctions, nuclei = nearest[1] - nearest[0] < 2.4, balls(shape, centres, 5)
+    walls = (
+        region
+        & {"membranes": junctions | (depth < 2.4), "junctions": junctions, "cytoplasm": nuclei == 0}[stain]
+    )
     light = 1 - vignetting * abs(place) ** 2 / 210**2 / 2
     marker = (0.1 + ndimage.gaussian_filter(walls * 1.0, 0.8)) * light + random.normal(0, noise, shape)
-    image = cg.Image.from_array([fluorescence(balls(shape, centres, 5)) * light, marker], axes="CYX")
+    image = cg.Image.from_array([fluorescence(nuclei) * light, marker], axes="CYX")
     types = np.where(inside, "epithelium", "mesenchyme")
     return image, cg.Cells(centres[:, ::-1], cell_type=types), region, slits
 
 
 @pytest.mark.parametrize(
-    ("cleft_width", "vignetting", "noise"), [(6, 0.5, 0.05), (12, 0.8, 0.05), (26, 0.5, 0.15)]
+    ("cleft_width", "vignetting", "noise", "stain"),
+    [
+        (6, 0.5, 0.05, "membranes"),
+        (12, 0.8, 0.05, "membranes"),
+        (26, 0.5, 0.15, "membranes"),
+        (32, 0.5, 0.05, "junctions"),
+        (12, 0.6, 0.1, "cytoplasm"),
+    ],
 )
-def test_a_bare_honeycomb_is_filled_but_not_its_clefts(cleft_width, vignetting, noise):
-    image, cells, region, slits = honeycomb(cleft_width, vignetting, noise)
+def test_a_bare_honeycomb_is_filled_but_not_its_clefts(cleft_width, vignetting, noise, stain):
+    image, cells, region, slits = honeycomb(cleft_width, vignetting, noise, stain)
     tissue = cg.find_cells(image, **SPLIT)
     assert typed_right(tissue, cells) >= 0.98
-    assert dice(tissue.masks["epithelium"], region) > 0.97
+    assert dice(tissue.masks["epithelium"], region) > (0.92 if stain == "junctions" else 0.97)
     assert tissue.masks["epithelium"][ndimage.binary_erosion(slits)].mean() < 0.1
 
 

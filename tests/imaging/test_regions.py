@@ -52,6 +52,14 @@ def test_each_piece_of_a_black_and_white_picture_is_a_nucleus(tmp_path):
     assert list(found(nuclei=tmp_path / "nuclei.png")) == [10, 30, 50, 70, 90]
 
 
+def test_a_plane_of_a_stack_takes_that_plane_of_its_labels(tmp_path):
+    for name in ("stack", "nuclei"):
+        planes = np.array([LABELS, LABELS * (LABELS < 3), LABELS], np.uint16)
+        tifffile.imwrite(tmp_path / f"{name}.tif", planes, imagej=True, metadata={"axes": "ZYX"})
+    (tmp_path / "sheet.csv").write_text("file,nuclei\nstack.tif,nuclei.tif\n")
+    assert cg.segment(tmp_path / "sheet.csv", tmp_path / "out", plane="middle", jobs=1).counts == {"stack": 2}
+
+
 def test_no_label_wraps_round_in_tiles_or_in_the_file(tmp_path):
     labels = np.arange(1, 300 * 250 + 1).reshape(300, 250).repeat(2, axis=0).repeat(4, axis=1)
     image = cg.Image.from_array(np.zeros(labels.shape, np.uint8))

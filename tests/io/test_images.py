@@ -129,6 +129,14 @@ def test_labels_past_65535_do_not_wrap(tmp_path):
     assert (io.read_labels(tmp_path / "a.tif").read()[0] == labels).all()
 
 
+def test_a_pyramid_whose_factor_changes_keeps_all_its_levels(tmp_path):
+    pixels = noise(256, 512)
+    with tifffile.TiffWriter(tmp_path / "a.tif") as file:
+        for factor in (1, 2, 16):
+            file.write(pixels[::factor, ::factor], tile=(16, 16), subfiletype=int(factor > 1), metadata=None)
+    assert (only(tmp_path / "a.tif").read(level=2)[0] == pixels[::16, ::16]).all()
+
+
 def test_a_changed_file_is_not_served_stale(tmp_path):
     for value in (1, 2):
         io.write_image(tmp_path / "a.tif", np.full((20, 30), value, np.uint8))

@@ -61,6 +61,17 @@ def test_pixels_are_those_of_the_formats_own_library(data, name):
     assert np.array_equal(image.read().squeeze(), expected)
 
 
+def test_openslide_gives_the_same_regions_and_scale(data, tmp_path):
+    pytest.importorskip("openslide")
+    # OpenSlide goes by content, so an ending that only it reads sends an SVS file there.
+    svs = data / "formats" / "cmu-1-small-region.svs"
+    (tmp_path / "a.svslide").write_bytes(svs.read_bytes())
+    ours, theirs = cg.read_images(svs)[0], cg.read_images(tmp_path / "a.svslide")[0]
+    region = slice(900, 1300), slice(1000, 1250)
+    assert (theirs.shape, theirs.pixel_size) == (ours.shape, ours.pixel_size)
+    assert np.abs(theirs.read(region).astype(int) - ours.read(region)).mean() < 1
+
+
 def test_a_bgr_czi_is_red_first(data):
     czifile = pytest.importorskip("czifile")
     with czifile.CziFile(str(data / "formats" / "rgb.czi")) as file:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
+from scipy import ndimage, sparse
 
 from cellgraph.core import Image
-from cellgraph.imaging.basins import drop_specks, fill_holes, flood, label_sums
+from cellgraph.imaging.basins import components, drop_specks, fill_holes, flood, label_sums
 from cellgraph.imaging.contours import chan_vese
 from cellgraph.imaging.fields import coarsest_level, is_large, level_scale, read_shrunk
 from cellgraph.imaging.filters import Floats, block_size, distance_inside, enlarge, shrink, smooth
@@ -20,6 +20,9 @@ FINEST_DETAIL = 1 / 12
 SHADING = 5.0
 LARGEST_CELL = 12.0
 SMALLEST_PATCH = 3.0
+BAY_RADII = (0.55, 0.8, 1.1, 1.6)
+LARGEST_BAY = 2.5
+"""In cells."""
 FAINTEST_EDGE = 0.1
 """As a share of the contrast between the two sides."""
 
@@ -56,10 +59,15 @@ def marked_region(marker: Floats, spacing: Sequence[float], nuclei: tuple[NDArra
     if levelled is None:
         return np.zeros(marker.shape, bool)
     walls = levelled > 0.5
-    cells = _cell_insides(~drop_specks(walls, 0.1 * nucleus), spacing, nuclei, nucleus)
+    dark = ~drop_specks(walls, 0.1 * nucleus)
+    cell = _cell_size(dark, nuclei, nucleus)
+    cells = _cell_insides(dark, spacing, nuclei, nucleus, cell)
     levelled[cells] = 1
     mask = chan_vese(np.clip(levelled, 0, 1), smoothness=0.5, spacing=spacing, start=walls | cells)
-    return drop_specks(fill_holes(mask, 0.3 * nucleus), SMALLEST_PATCH * nucleus)
+    mask = drop_specks(fill_holes(mask, 0.3 * nucleus), SMALLEST_PATCH * nucleus)
+    for radius in BAY_RADII:
+        mask |= _bays(mask, spacing, nuclei, radius, cell)
+    return mask
 
 
 def _levelled(marker: Floats, across: NDArray, noise: float) -> Floats | None:
@@ -97,14 +105,40 @@ def _local_mean(values: Floats, where: NDArray, blocks: Sequence[int], sigma: ND
     return total / weight
 
 
+def _cell_size(dark: NDArray, nuclei: tuple[NDArray, ...], nucleus: float) -> float:
+    """The pixels in a typical walled space round a nucleus, or in a nucleus if there are none."""
+    spaces = components(dark)
+    sizes = label_sums(spaces)[spaces[nuclei]]
+    walled = sizes[(sizes > 0) & (sizes < LARGEST_CELL ** (dark.ndim / 2) * nucleus)]
+    return max(nucleus, float(np.median(walled))) if len(walled) else nucleus
+
+
+def _bays(
+    mask: NDArray, spacing: Sequence[float], nuclei: tuple[NDArray, ...], radius: float, cell: float
+) -> NDArray[np.bool_]:
+    """Border cells whose outer wall is unstained: hollows of a cell's size, with a nucleus and one opening."""
+    near = distance_inside(~mask, spacing, limit=1.1 * radius) <= radius
+    closed = distance_inside(near, spacing, limit=1.1 * radius) > radius
+    hollows = components(closed & ~mask)
+    sizes = label_sums(hollows)
+    is_bay = (sizes < LARGEST_BAY * cell) & (np.bincount(hollows[nuclei], minlength=len(sizes)) > 0)
+    is_bay[0] = False
+    if is_bay.any():
+        beside = ndimage.maximum_filter(hollows * is_bay.take(hollows), 3) * ~(closed | mask)
+        openings = ndimage.label(beside, np.ones((3,) * mask.ndim))[0]
+        pairs = np.unique([beside[beside > 0], openings[beside > 0]], axis=1)
+        is_bay &= np.bincount(pairs[0], minlength=len(sizes)) <= 1
+    return is_bay.take(hollows)
+
+
 def _cell_insides(
-    dark: NDArray, spacing: Sequence[float], nuclei: tuple[NDArray, ...], nucleus: float
+    dark: NDArray, spacing: Sequence[float], nuclei: tuple[NDArray, ...], nucleus: float, cell: float
 ) -> NDArray[np.bool_]:
     """The dark spaces that are cells, and not clefts or the outside.
 
     Closing the mask would fill clefts, which are no wider than cells. Instead the dark is cut into chambers
     at its narrow places. Large and long chambers are outside, and so in turn is each one that is wide open
-    to the outside, or open at all and without a nucleus.
+    to the outside, or open at all and either without a nucleus or far larger than a `cell`.
     """
     largest = LARGEST_CELL ** (dark.ndim / 2) * nucleus
     spaces = drop_specks(dark, largest)
@@ -117,6 +151,7 @@ def _cell_insides(
     contacts = _contacts(chambers, spacing)
     walled = contacts @ (np.arange(len(sizes)) == 0)
     tolerated = 0.25 * walled * (np.bincount(chambers[nuclei], minlength=len(sizes)) > 0)
+    tolerated[sizes > 2 * cell] = 0
     tolerated[0] = np.inf
     while (opened := ~outside & (contacts @ outside > tolerated)).any():
         outside |= opened

@@ -26,7 +26,7 @@ class Wanted:
     text: str
 
     def expects(self, name: object) -> bool:
-        return bool(key(name) and re.fullmatch(self.expected, key(name)))
+        return bool((folded := key(name)) and re.fullmatch(self.expected, folded))
 
     def is_text(self, name: object) -> bool:
         return bool(re.fullmatch(self.text, key(name)))
