@@ -16,7 +16,7 @@ SIZES = (1000, 4000)
 SPLITS = 6
 
 
-def measured_crops():
+def measured_crops(types=True):
     places = (np.array(list(np.ndindex(SIDE, SIDE))) + 0.5) / SIDE
     sheet = pd.DataFrame(
         [(f"{place}-{size}", size, place) for place in range(len(places)) for size in SIZES],
@@ -26,7 +26,7 @@ def measured_crops():
         crop(size, places[place]).to_frame().assign(sample=sample, unit="um")
         for sample, size, place in sheet.itertuples(index=False)
     ]
-    return cg.feature_table(pd.concat(crops)), sheet
+    return cg.feature_table(pd.concat(crops).drop(columns=[] if types else "cell_type")), sheet
 
 
 def accuracy(table, sheet, **options):
@@ -46,4 +46,6 @@ def report(table, sheet):
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    report(*measured_crops())
+    for types in (False, True):
+        print("With cell types" if types else "Without cell types")
+        report(*measured_crops(types))

@@ -1,18 +1,18 @@
 """Are the figures of `classify` honest? Seeded studies with no effect, and with a planted one.
 
-python -m benchmarks.null_studies [--studies 500] [--outcomes classes,survival] [--options '{"selector": "cfs"}']
+python -m benchmarks.null_studies [classes] [ordered] [number] [survival]
 """
 
-import argparse
-import json
-import logging
+import sys
 
 import numpy as np
 import pandas as pd
 
-import cellgraph as cg
-from cellgraph.analysis import TooFew
-from cellgraph.stats import Outcome, concordance
+from cellgraph.analysis.classification.sufficiency import FEWEST_EVENTS
+from cellgraph.analysis.classification.trials import MOST_PATIENTS_REPEATED, REPEATS
+from cellgraph.runner import limit_threads
+from cellgraph.stats import Blend, Outcome, concordance, fit_predict, patient_splits, validate
+from cellgraph.stats.splits import as_codes
 
 KINDS = ("classes", "ordered", "number", "survival")
 GRADES = ("G1", "G2", "G3")
@@ -46,35 +46,33 @@ def study(kind, patients, images, share, effect, random, carriers=CARRIERS):
     return table.assign(sample=sheet["sample"]), sheet
 
 
-def classified(kind, table, sheet, **options):
-    return cg.classify(table, samples=sheet, jobs=1, **OPTIONS.get(kind, {}), **options)
+def arrays(kind, table, sheet):
+    """Features, outcome and patients as `classify` takes them from these tables, which is slower."""
+    values, patients = table.drop(columns="sample"), as_codes(sheet["patient"])
+    if kind == "survival":
+        values, first = values.groupby(patients).mean(), sheet.groupby(patients).first()
+        outcome = Outcome(kind, first["time"].to_numpy(), events=first["event"].to_numpy(bool))
+        return values.to_numpy(), outcome, first.index.to_numpy()
+    if kind == "number":
+        return values.to_numpy(), Outcome(kind, sheet["label"].to_numpy()), patients
+    return values.to_numpy(), Outcome.of_labels(sheet["label"], order=GRADES * (kind == "ordered")), patients
 
 
-def on_fresh_patients(result, table, sheet):
-    """The figure of the final model on another study."""
-    outcome = result.validation.outcome
-    if outcome.kind == "survival":
-        truth = Outcome("survival", sheet["time"].to_numpy(), events=sheet["event"].to_numpy(bool))
-    elif outcome.kind == "number":
-        truth = Outcome("number", sheet["label"].to_numpy())
-    else:
-        truth = Outcome.of_labels(sheet["label"], order=outcome.classes)
-    return result.validation.metric.of(
-        truth, result.model.scores(table[result.model.columns.index].to_numpy())
-    )
+def validated(values, outcome, patients, permutations=0):
+    """With the default model and folds. None where `classify` would refuse for lack of events."""
+    if outcome.events is not None and outcome.events.sum() < FEWEST_EVENTS:
+        return None
+    splits = patient_splits(patients, repeats=REPEATS if patients.max() < MOST_PATIENTS_REPEATED else 1)
+    return validate(values, outcome, patients, Blend(), splits=splits, permutations=permutations)
 
 
-def null_studies(kind, count, options):
+def null_studies(kind, count=500):
     rows = []
     for seed in range(count):
         design = list(DESIGNS)[seed % len(DESIGNS)]
         random = np.random.default_rng([seed, KINDS.index(kind)])
-        try:
-            data = study(kind, *DESIGNS[design], 0, random)
-            found = classified(kind, *data, **{"permutations": PERMUTATIONS} | options).validation
-        except TooFew:
-            continue
-        rows.append((design, found.value - found.chance, found.p_value < 0.05))
+        if found := validated(*arrays(kind, *study(kind, *DESIGNS[design], 0, random)), PERMUTATIONS):
+            rows.append((design, found.value - found.chance, found.p_value < 0.05))
     table = pd.DataFrame(rows, columns=["design", "excess", "significant"])
     for design, part in [*table.groupby("design"), ("all", table)]:
         print(
@@ -84,20 +82,19 @@ def null_studies(kind, count, options):
         )
 
 
-def coverage(kind, count, options):
+def coverage(kind, count=200):
     rows = []
     for seed in range(count):
         random = np.random.default_rng([seed, KINDS.index(kind), 2])
         patients, images, share = list(DESIGNS.values())[seed % len(DESIGNS)]
         effect = random.uniform(0.5, 2) * (1 if kind == "classes" else 0.6)
-        try:
-            data = study(kind, patients, images, share, effect, random)
-            result = classified(kind, *data, **options | {"permutations": 0})
-        except TooFew:
-            continue
-        true = on_fresh_patients(result, *study(kind, FRESH_PATIENTS, 1, share, effect, random))
-        low, high = result.validation.interval()
-        rows.append((low <= true <= high, result.validation.value - true, high - low))
+        data = arrays(kind, *study(kind, patients, images, share, effect, random))
+        if found := validated(*data):
+            table, sheet = study(kind, FRESH_PATIENTS, 1, share, effect, random)
+            fresh, truth, _ = arrays(kind, table, sheet)
+            true = found.metric.of(truth, fit_predict(*data, fresh, Blend())[0])
+            low, high = found.interval()
+            rows.append((low <= true <= high, found.value - true, high - low))
     covered, error, width = np.mean(rows, axis=0)
     print(
         f"{kind}: the interval covers the figure on fresh patients in {covered:.1%} of {len(rows)} studies "
@@ -106,30 +103,26 @@ def coverage(kind, count, options):
     )
 
 
-def planted_hazard(count, options):
+def planted_hazard(count=20):
     """One feature is the log hazard, with noise. The true model is that feature alone."""
-    gaps, found = [], 0
+    gaps, first = [], 0
     for seed in range(count):
         random = np.random.default_rng([seed, 9])
-        table, sheet = study("survival", 200, 1, 0.5, 1.5, random, carriers=1)
-        result = classified("survival", table, sheet, **options | {"permutations": 0})
-        gaps.append(concordance(table["f0"], sheet["time"], sheet["event"]) - result.validation.value)
-        found += result.model.selected_features[0] == "f0"
+        values, outcome, patients = arrays("survival", *study("survival", 200, 1, 0.5, 1.5, random, 1))
+        true = concordance(values[:, 0], outcome.values, outcome.events)
+        gaps.append(true - validated(values, outcome, patients).value)
+        first += fit_predict(values, outcome, patients, values[:1], Blend())[1].features[0] == 0
     print(
-        f"A hazard among {FEATURES - 1} noise features, 200 patients: ranked first in {found} of {count} studies; "
-        f"concordance is under the true model's by {np.mean(gaps):.3f} on average and {max(gaps):.3f} at most"
+        f"A hazard among {FEATURES - 1} noise features, 200 patients: ranked first in {first} of {count} studies; "
+        f"concordance is under the true model's by {np.mean(gaps):.3f} on average and {max(gaps):.3f} at most",
+        flush=True,
     )
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--studies", type=int, default=500)
-    parser.add_argument("--outcomes", default=",".join(KINDS))
-    parser.add_argument("--options", type=json.loads, default={}, help="options of classify, as JSON")
-    given = parser.parse_args()
-    logging.disable(logging.WARNING)
-    for kind in given.outcomes.split(","):
-        null_studies(kind, given.studies, given.options)
-        coverage(kind, given.studies * 2 // 5, given.options)
-        if kind == "survival":
-            planted_hazard(given.studies // 25, given.options)
+    with limit_threads(1):
+        for kind in sys.argv[1:] or KINDS:
+            null_studies(kind)
+            coverage(kind)
+            if kind == "survival":
+                planted_hazard()

@@ -9,8 +9,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
+import cellgraph as cg
 from benchmarks.common import best_seconds, print_ratio
-from benchmarks.null_studies import classified, study
+from benchmarks.null_studies import OPTIONS, study
 from cellgraph.runner import limit_threads
 from cellgraph.settings.analysis import ModelSettings
 from cellgraph.stats import Blend, Outcome, Tuned, patient_splits, validate
@@ -78,14 +79,16 @@ def beside_scikit_learn(count, permutations):
 def survival_beside_classes():
     table, sheet = study("survival", 150, 1, 0.5, 0.5, np.random.default_rng(0))
     classes = sheet[["sample", "patient"]].assign(label=np.where(sheet["truth"] > 0, "high", "low"))
+
+    def seconds(samples, **options):
+        return best_seconds(lambda: cg.classify(table, samples=samples, **options), 2)
+
     for name, survival, classical in [("defaults", None, None), ("Cox and SVM", "cox", "svm")]:
         first, second = (
-            best_seconds(lambda k=kind, s=own, c=model: classified(k, table, s, classifier=c), 2)
-            for kind, own, model in [("survival", sheet, survival), ("classes", classes, classical)]
+            seconds(sheet, classifier=survival, **OPTIONS["survival"]),
+            seconds(classes, classifier=classical),
         )
-        print(
-            f"150 patients, {name}: survival takes {first:.2f} s, {first / second:.1f} times as long as classes"
-        )
+        print(f"150 patients, {name}: survival {first:.2f} s, {first / second:.1f} times as long as classes")
 
 
 if __name__ == "__main__":

@@ -123,3 +123,12 @@ def test_the_tissue_adds_only_what_the_covariates_do_not_know(noise, adds):
     assert (found["difference_interval"][0] > 0) == adds
     assert found["with_tissue"]["concordance"] > found["alone"]["concordance"] - 0.02
     assert ("adds nothing certain" in result.answer) != adds
+
+
+@pytest.mark.parametrize("kind", null_studies.KINDS)
+def test_the_null_benchmark_validates_as_classify_does(kind):
+    table, sheet = null_studies.study(kind, 18, 2, 0.5, 0, np.random.default_rng(1))
+    found = cg.classify(table, samples=sheet, permutations=0, **null_studies.OPTIONS.get(kind, {}))
+    assert null_studies.validated(*null_studies.arrays(kind, table, sheet)).value == pytest.approx(
+        found.validation.value
+    )

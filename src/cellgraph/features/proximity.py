@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from cellgraph.core import Cells, InputError
 from cellgraph.features.cell_types import type_codes, type_counts
-from cellgraph.features.declare import Family, Feature, Subject
+from cellgraph.features.declare import Family, Feature, Size, Subject
 from cellgraph.features.mixing import assortativity, pair_edges, window_radius
 from cellgraph.geometry.nearest import PointTree
 
@@ -71,7 +71,11 @@ FAMILY = Family(
     "proximity",
     "How near the cell types are to each other, which follows their numbers as well as their arrangement.",
     (
-        Feature("assortativity", "1 if cells link only to their own type, 0 if to any type by chance."),
+        Feature(
+            "assortativity",
+            "1 if cells link only to their own type, 0 if to any type by chance.",
+            size=Size.GROWS,
+        ),
         Feature(
             "distance_to_{type}",
             "Mean distance to the nearest {type} cell, counted up to four link radii.",

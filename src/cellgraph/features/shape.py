@@ -28,7 +28,7 @@ FAMILY = Family(
     "The size and form of the compartment's mask, or of one drawn from its cells.",
     (
         Feature("shape_elongation", "Length over width of the best-fitting ellipse.", "", Size.GROWS, 94),
-        Feature("shape_area", "Area of all pieces together.", "area", Size.COUNT, 95),
+        Feature("shape_area", "Area of all pieces together.", "area", Size.COUNT, 95, "density"),
         Feature("shape_orientation", "Angle of the long axis, from x towards y.", "degrees", Size.POSE, 96),
         Feature("shape_eccentricity", "0 for a round shape, near 1 for a long one.", "", Size.GROWS, 97),
         Feature("shape_perimeter", "Length of the outline, holes included.", "length", Size.GROWS, 98),
