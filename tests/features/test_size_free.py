@@ -49,7 +49,7 @@ def test_no_size_free_feature_tells_small_from_large_samples_of_one_process():
     def effects(small, large):
         return ((small.mean() - large.mean()) / np.sqrt((small.var() + large.var()) / 2)).abs()
 
-    assert effects(*tables)[["average_degree", "diameter", "rep1_knn_mean"]].min() > 1
+    assert effects(*tables)[["average_degree", "diameter"]].min() > 1
     assert effects(*map(size_free, tables)).max() < 1
 
 

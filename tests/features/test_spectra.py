@@ -80,8 +80,8 @@ def test_exact_turns_the_estimate_off_through_the_banded_solver(monkeypatch):
 def test_a_count_of_ones_made_in_blocks_is_marked(monkeypatch):
     graph = scattered(6000, 1.4)
     whole = cg.measure(graph, families="spectral")
-    monkeypatch.setattr(inertia, "WIDEST_FRONT", 200)
+    monkeypatch.setattr(inertia, "WIDEST_FRONT", 100)
     split = cg.measure(graph, families="spectral")
     assert "laplacian_ones" not in whole.attrs["estimated"]
     assert "laplacian_ones" in split.attrs["estimated"]
-    assert split["laplacian_ones"] == pytest.approx(whole["laplacian_ones"], rel=0.2)
+    assert split["laplacian_ones"] == pytest.approx(whole["laplacian_ones"], abs=0.01 * len(graph))

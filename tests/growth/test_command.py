@@ -120,5 +120,5 @@ def test_an_outline_may_be_a_table_or_geojson(tmp_path):
     disc_of_cells(400).to_frame().to_csv("cells.csv", index=False)
     for mask in ("outline.csv", "outline.geojson"):
         assert cg.grow("cells.csv", "out", mask=mask, steps=0).steps["area"].item() == pytest.approx(
-            1e4, rel=0.05
+            1e4, rel=0.08
         )

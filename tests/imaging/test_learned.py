@@ -14,7 +14,6 @@ from benchmarks.segmentation import annotated
 from cellgraph.imaging.learned import detect_nuclei, network
 from cellgraph.synthetic.glands import NUCLEUS_DIAMETER, simulate_gland
 
-
 RANDOM = np.random.default_rng(0)
 
 

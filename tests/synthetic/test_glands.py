@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 from scipy import ndimage
-from scipy.spatial import KDTree
 
 from cellgraph.synthetic import cut_tiles, simulate_gland
 
@@ -46,12 +45,11 @@ def test_each_cleft_ends_in_a_narrow_gap_in_the_epithelium(gland):
 
 
 def test_treatment_loosens_the_epithelium_but_the_groups_overlap():
-    def degree(seed, treated):
-        cells = simulate_gland(seed, treated=treated, cells=300, pixel_size=2).cells
-        points = cells.points[cells.cell_type == "epithelium"]
-        return 2 * len(KDTree(points).query_pairs(20)) / len(points)
+    def density(seed, treated):
+        gland = simulate_gland(seed, treated=treated, cells=300, pixel_size=2)
+        return (gland.cells.cell_type == "epithelium").sum() / gland.mask.sum()
 
-    control, treated = ([degree(seed, treated) for seed in range(16)] for treated in (False, True))
+    control, treated = ([density(seed, treated) for seed in range(16)] for treated in (False, True))
     assert 0.7 < np.greater.outer(control, treated).mean() < 1
 
 

@@ -111,7 +111,9 @@ def feature_section(batch: Batch, groups: pd.Series, comparison: Comparison | No
     ]
     if comparison:
         tests = comparison.differences.filter(regex="^(feature|contrast|effect|q_value|mean_.*)$")
-        caption = f"Tests on the mean of each {comparison.cohort.individual}'s acini; more in differences.csv."
+        caption = (
+            f"Tests on the mean of each {comparison.cohort.individual}'s acini; more in differences.csv."
+        )
         blocks.append(Table(tests[tests["feature"].isin(names)].reset_index(drop=True), caption))
     return Section("Features", blocks)
 
