@@ -43,7 +43,7 @@ def whole_array(path):
     if path.suffix == ".lif":
         return pytest.importorskip("liffile").imread(path)
     if path.suffix == ".czi":
-        return pytest.importorskip("czifile").imread(str(path)).squeeze()
+        return pytest.importorskip("czifile").imread(path, scene=0)
     return tifffile.imread(path.with_name("mitotic_plate.tif") if path.suffix == ".zarr" else path)
 
 
@@ -75,7 +75,7 @@ def test_openslide_gives_the_same_regions_and_scale(data, tmp_path):
 def test_a_bgr_czi_is_red_first(data):
     czifile = pytest.importorskip("czifile")
     with czifile.CziFile(str(data / "formats" / "rgb.czi")) as file:
-        stored = np.frombuffer(file.subblock_directory[0].data_segment().data(raw=True), np.uint8)
+        stored = np.frombuffer(file.subblock_directory[0].read_segment_data(file).data(raw=True), np.uint8)
     blue_first = stored.reshape(624, 924, 3).transpose(2, 0, 1)
     assert (cg.read_images(data / "formats" / "rgb.czi")[0].read() == blue_first[::-1]).all()
 

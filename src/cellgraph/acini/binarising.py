@@ -115,7 +115,7 @@ def _block_thresholds(flat: NDArray, block: NDArray, edges: NDArray) -> NDArray:
     stride = np.maximum(block // SAMPLES_PER_SIDE, 1)
     thresholds = np.zeros(edges.shape, np.float32)
     for place in np.argwhere(edges):
-        window = tuple(map(slice, np.maximum(place - 1, 0) * block, (place + 2) * block, stride))
+        window = tuple(map(slice, np.maximum(place - 1, 0) * block, (place + 2) * block, stride, strict=True))
         thresholds[tuple(place)] = stain_threshold(flat[window])
     return _nearest(thresholds, edges, (1,) * edges.ndim)
 

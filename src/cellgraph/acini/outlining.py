@@ -39,7 +39,7 @@ def enclosed(mask: NDArray, spacing: NDArray, radius: float, *, open_ends: bool 
         margin[:-2] = 0
     padded = np.pad(mask, [(size, size) for size in margin])
     closed = eroded(fill_planes(grown(padded, spacing, radius)), spacing, radius)
-    return fill_planes(closed[tuple(map(slice, margin, margin + mask.shape))])
+    return fill_planes(closed[tuple(map(slice, margin, margin + mask.shape, strict=True))])
 
 
 def outline_acini(stained: NDArray, spacing: NDArray, *, marked: bool) -> NDArray[np.int32]:

@@ -49,8 +49,8 @@ def largest_section(stack: Stack, number: int, box: tuple[slice, ...]) -> Sectio
     low = np.maximum([part.start for part in box[-2:]] * factors - margin, 0)
     high = np.minimum([part.stop for part in box[-2:]] * factors + margin, stack.image.shape[-2:])
     depth = (_largest_slice(stack, number, box),) if len(box) == 3 else ()
-    place = (*depth, *map(slice, low, high))
-    axes = [*(np.array([z]) for z in depth), *map(np.arange, low, high)]
+    place = (*depth, *map(slice, low, high, strict=True))
+    axes = [*(np.array([z]) for z in depth), *map(np.arange, low, high, strict=True)]
     shape = tuple(high - low)
     coarse = stack.labels[np.ix_(*(a // f for a, f in zip(axes, stack.factors, strict=True)))].reshape(shape)
     own = coarse == number

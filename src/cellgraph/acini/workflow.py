@@ -1,5 +1,7 @@
 """`acini`: from a sheet of stacks to measurements, grades and a report."""
 
+from __future__ import annotations
+
 import logging
 import shutil
 from collections.abc import Mapping
@@ -142,7 +144,7 @@ def _analyse(
     line: str | None,
     settings: AciniSettings,
     workshop: Workshop,
-) -> "tuple[str, Grading | None, Comparison | None]":
+) -> tuple[str, Grading | None, Comparison | None]:
     table, grading, comparison = batch.table, None, None
     answer = f"Measured {counted(len(table), 'acinus', 'acini')} in {counted(len(batch.folders), 'image')}"
     answer += f" and left out {counted(len(batch.excluded), 'object')}." if len(batch.excluded) else "."

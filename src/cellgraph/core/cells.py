@@ -1,7 +1,5 @@
 """One sample's cells."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from itertools import compress
 

@@ -1,7 +1,5 @@
 """A cell graph and the rule that made it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any

@@ -1,7 +1,5 @@
 """One scene of an image file at one time point, read on demand."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 

@@ -91,7 +91,7 @@ def _version(path: Path) -> object:
             content_hash(part) if part.is_dir() else (state.st_size, state.st_mtime_ns, state.st_ctime_ns)
             for part, state in states
         ]
-    except (OSError, ValueError):
+    except OSError, ValueError:
         # Opening it gives the reason.
         return None
 

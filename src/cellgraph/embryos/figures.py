@@ -139,7 +139,7 @@ def _in_ellipse(pattern: NDArray) -> NDArray:
     )
 
 
-def _colours(communities: "NDArray | list[int]") -> list[str]:
+def _colours(communities: NDArray | list[int]) -> list[str]:
     return [PALETTE[(number - 1) % len(PALETTE)] if number else FAINT for number in communities]
 
 

@@ -1,12 +1,10 @@
 """How a feature and a family of features are declared, and what a family is given to measure."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +12,6 @@ from numpy.typing import NDArray
 from cellgraph.core import ALL, CellGraph, Cells, Tissue
 from cellgraph.settings.features import FeatureSettings
 
-Result = TypeVar("Result")
 Need = Literal["coordinates", "types", "weights", "image", "labels"]
 
 
@@ -97,7 +94,7 @@ class Subject:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def once(self, step: Callable[[Subject], Result]) -> Result:
+    def once[Result](self, step: Callable[[Subject], Result]) -> Result:
         """`step(self)`, computed once. Use `subject.sample.once` to share it among compartments."""
         if step not in self._results:
             self._results[step] = step(self)

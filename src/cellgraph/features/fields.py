@@ -30,5 +30,7 @@ def image_fields(sample: Subject) -> Fields:
     chosen = ((np.arange(_FIELDS) + 0.5) / _FIELDS * len(sample)).astype(int)
     centres = np.rint(sample.points[chosen, ::-1] / image.spacing).astype(int)
     corners = np.unique(np.clip(centres - sides // 2, 0, image.shape - sides), axis=0)
-    regions = (tuple(map(slice, corner.tolist(), (corner + sides).tolist())) for corner in corners)
+    regions = (
+        tuple(map(slice, corner.tolist(), (corner + sides).tolist(), strict=True)) for corner in corners
+    )
     return Fields([image.read(region).reshape(-1, *sides[-2:]) for region in regions], sampled=True)

@@ -1,7 +1,5 @@
 """The feature-vector graph kernel: graphs become rows of features for any scikit-learn model."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import Any
 

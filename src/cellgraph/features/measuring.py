@@ -82,7 +82,7 @@ def measure_tissue(
     text = {
         "compartment": list(subjects),
         "unit": (graph.cells.unit if graph.cells is not None else None) or "",
-        "estimated": list(map(" ".join, map(estimated_names, subjects.values(), rows))),
+        "estimated": list(map(" ".join, map(estimated_names, subjects.values(), rows, strict=True))),
     }
     return Measured(pd.concat([pd.DataFrame(text), number_table(rows)], axis=1), subjects)
 

@@ -1,7 +1,5 @@
 """Cellular neighbourhoods: cells clustered by the types around them, across a study and without labels."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any

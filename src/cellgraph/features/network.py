@@ -1,7 +1,5 @@
 """A compartment's graph, renumbered for the kernels."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

@@ -3,13 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import TypeVar
 
 import numba
 from threadpoolctl import ThreadpoolController
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # Below this many elementary steps, about a millisecond, starting threads costs more than it saves.
 WORTH_THREADS = 2e6
@@ -17,7 +13,7 @@ WORTH_THREADS = 2e6
 MOST_CELLS_IN_FLIGHT = 4_000_000
 
 
-def in_parallel(
+def in_parallel[Item, Result](
     function: Callable[[Item], Result], items: Sequence[Item], *, steps: float, cells: int = 1
 ) -> Iterator[Result]:
     """The results in order. `steps` is about the work in all, and `cells` the size of a thread's tables."""

@@ -38,7 +38,7 @@ class Cleft:
     depth: float
     angle: float
 
-    def scaled(self, factor: float) -> "Cleft":
+    def scaled(self, factor: float) -> Cleft:
         return replace(self, depth=self.depth * factor)
 
 
@@ -114,7 +114,7 @@ def _clefts_in_bay(chain: NDArray, first: int, last: int, min_depth: float) -> l
             centres.remove(min(pair, key=lambda centre: inward[centre - first]))
             continue
         bounds = [first, *centres, last]
-        clefts = list(map(measured, bounds, centres, bounds[2:]))
+        clefts = list(map(measured, bounds, centres, bounds[2:], strict=False))
         weak = [
             place for place, one in enumerate(clefts) if one.depth < min_depth or one.angle > WIDEST_ANGLE
         ]

@@ -102,7 +102,7 @@ def _triangles(points: NDArray) -> tuple[NDArray, NDArray, NDArray]:
     """The Delaunay triangles' corners, areas and circumscribed radii."""
     try:
         corners = Delaunay(points - points[:1]).simplices
-    except (QhullError, ValueError):
+    except QhullError, ValueError:
         corners = np.empty((0, 3), np.intp)
     a, b, c = as_complex(points[corners]).T
     areas, product = np.abs(((b - a).conj() * (c - a)).imag) / 2, np.abs((b - a) * (c - b) * (a - c))

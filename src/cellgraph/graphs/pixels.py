@@ -31,7 +31,7 @@ def pixels_at(image: Image, points: NDArray, channels: Sequence[int] | None = No
         if len(rows):
             some = places[rows].T
             first = some.min(axis=1)
-            region = tuple(map(slice, first, some.max(axis=1) + 1))
+            region = tuple(map(slice, first, some.max(axis=1) + 1, strict=True))
             values[rows] = image.read(region, channels=channels)[(slice(None), *(some - first[:, None]))].T
     return values
 

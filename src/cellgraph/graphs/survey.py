@@ -1,15 +1,13 @@
 """Look at each sample of a study in turn, holding only a summary of it."""
 
 from collections.abc import Callable, Iterable
-from typing import TypeVar
 
 from cellgraph.core.errors import InputError
 
-Sample = TypeVar("Sample")
-Summary = TypeVar("Summary")
 
-
-def survey(samples: Iterable[Sample], summarise: Callable[[Sample], Summary]) -> list[Summary]:
+def survey[Sample, Summary](
+    samples: Iterable[Sample], summarise: Callable[[Sample], Summary]
+) -> list[Summary]:
     """Each usable sample's summary. A bad sample fails later, by itself, unless all are bad."""
     summaries, errors = [], []
     for sample in samples:

@@ -27,7 +27,7 @@ class Growth(Sequence[Gland]):
     states: Sequence[State]
 
     @classmethod
-    def of(cls, start: Gland, parameters: Parameters, replicate: int = 0) -> "Growth":
+    def of(cls, start: Gland, parameters: Parameters, replicate: int = 0) -> Growth:
         return cls(start, parameters, list(states(start, parameters, replicate)))
 
     def __repr__(self) -> str:

@@ -34,7 +34,7 @@ class Parameters:
     collagen: Collagen | None
 
     @classmethod
-    def of(cls, start: Gland, settings: GrowthSettings, collagen: Image | None = None) -> "Parameters":
+    def of(cls, start: Gland, settings: GrowthSettings, collagen: Image | None = None) -> Parameters:
         spacing, unit = cell_diameter(start.cells.points), unit_label(start.cells.unit)
         if ring_area(start.outline) > 3 * AREA_PER_CELL * spacing**2 * len(start.cells):
             raise InputError(

@@ -26,7 +26,7 @@ class Collagen:
     most: float
 
     @classmethod
-    def of(cls, image: Image, channel: int, most: float) -> "Collagen":
+    def of(cls, image: Image, channel: int, most: float) -> Collagen:
         pixels = image.read(level=len(image.levels) - 1, channels=[channel]).ravel()
         low, high = np.nanquantile(
             pixels[:: 1 + len(pixels) // _MOST_PIXELS_SURVEYED].astype(float), [0.01, 0.999]

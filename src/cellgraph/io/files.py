@@ -89,7 +89,7 @@ def damage_reported(path: Path) -> Iterator[None]:
     """Name the file in whatever a format's library raises: on damaged input that can be any exception."""
     try:
         yield
-    except (InputError, PermissionError):
+    except InputError, PermissionError:
         raise
     except Exception as error:
         cause = (str(error).strip().splitlines() or [type(error).__name__])[0][:200].rstrip(".")

@@ -36,7 +36,7 @@ def read_json(path: Path) -> Any:
         return json.loads(text)
     except json.JSONDecodeError as error:
         raise InputError(f"{path} is not valid JSON: {error}.") from None
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         raise InputError(f"{path} is nested too deeply, or has too long a number, to be read.") from None
 
 

@@ -35,7 +35,7 @@ class Block:
         self.shape = data.shape
         self.modes = tuple(modes)
 
-    def compressed(self, bases: Sequence[Array]) -> "Block":
+    def compressed(self, bases: Sequence[Array]) -> Block:
         """The block for factors given as coordinates in these orthonormal bases. Its loss is the same."""
         core = multiply_modes(self.data.reshape(self.shape), [bases[mode].T for mode in self.modes])
         block = copy(self)

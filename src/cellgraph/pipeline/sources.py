@@ -48,7 +48,7 @@ def hash_files(sheet: pd.DataFrame) -> dict[str, str]:
         for path in paths:
             try:
                 hashes[path] = " ".join(map(content_hash, _parts(Path(path))))
-            except (OSError, ValueError):
+            except OSError, ValueError:
                 # Opening it later gives the reason, as that sample's failure.
                 continue
             finally:

@@ -2,9 +2,6 @@
 
 import colorsys
 from collections.abc import Hashable, Iterable
-from typing import TypeVar
-
-Name = TypeVar("Name", bound=Hashable)
 
 INK = "#1f2933"
 MUTED = "#66727f"
@@ -22,7 +19,7 @@ PALETTE = (
 _GOLDEN_TURN = 0.381966
 
 
-def group_colours(names: Iterable[Name]) -> dict[Name, str]:
+def group_colours[Name: Hashable](names: Iterable[Name]) -> dict[Name, str]:
     """A colour for each distinct name. Names are sorted first, so a group has one colour in every figure.
 
     >>> group_colours(["treated", "control", "treated"])

@@ -53,7 +53,7 @@ def predict(
     return predictions
 
 
-def _feature_table(sources: list[Any], saved: "analysis.Model") -> pd.DataFrame | None:
+def _feature_table(sources: list[Any], saved: analysis.Model) -> pd.DataFrame | None:
     """The inputs as one table, if they are tables of the model's features."""
     tables = []
     for source in sources:
@@ -71,7 +71,7 @@ def _feature_table(sources: list[Any], saved: "analysis.Model") -> pd.DataFrame 
 
 
 def _measured(
-    sources: list[Any], saved: "analysis.Model", settings: PredictSettings, output: Path | None
+    sources: list[Any], saved: analysis.Model, settings: PredictSettings, output: Path | None
 ) -> tuple[pd.DataFrame, Mapping[str, str]]:
     if saved.feature_settings is None:
         raise InputError(

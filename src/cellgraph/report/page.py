@@ -1,7 +1,5 @@
 """One HTML file that needs no network."""
 
-from __future__ import annotations
-
 import base64
 import re
 from collections.abc import Mapping, Sequence

@@ -70,7 +70,7 @@ def read_manifest(folder: str | Path) -> dict[str, Any] | None:
     """The manifest, or None where this is not one of our results folders."""
     try:
         manifest = json.loads((Path(folder) / MANIFEST).read_bytes())
-    except (FileNotFoundError, NotADirectoryError, ValueError):
+    except FileNotFoundError, NotADirectoryError, ValueError:
         return None
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
         return None

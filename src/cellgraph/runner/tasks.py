@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor, Executor, Future
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import psutil
 from joblib import cpu_count
@@ -21,8 +21,6 @@ from cellgraph.runner.threads import limit_threads
 from cellgraph.settings.execution import ExecutionSettings
 
 log = logging.getLogger(__name__)
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 Queue = deque[tuple[str, Any]]
 
 # Workers need about this long to start and import, so shorter work stays in this process.
@@ -39,14 +37,14 @@ class Failure:
 
 
 @dataclass(frozen=True)
-class Outcomes(Generic[Result]):
+class Outcomes[Result]:
     """Results, and the reasons for failures, by name and in the order of the items."""
 
     results: dict[str, Result]
     failures: dict[str, str]
 
 
-def run_tasks(
+def run_tasks[Item, Result](
     function: Callable[[Item], Result],
     items: Mapping[str, Item],
     execution: ExecutionSettings,
@@ -62,7 +60,7 @@ def run_tasks(
     return outcomes
 
 
-def iter_tasks(
+def iter_tasks[Item, Result](
     function: Callable[[Item], Result],
     items: Mapping[str, Item],
     execution: ExecutionSettings,
@@ -85,7 +83,7 @@ def iter_tasks(
             yield outcome
 
 
-def _attempt(function: Callable[[Item], Result], threads: int, item: Item) -> Result | Failure:
+def _attempt[Item, Result](function: Callable[[Item], Result], threads: int, item: Item) -> Result | Failure:
     try:
         with limit_threads(threads):
             return function(item)

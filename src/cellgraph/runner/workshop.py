@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from cellgraph.io.atomic import write_json
 from cellgraph.runner.cache import Cache
@@ -14,7 +14,6 @@ from cellgraph.runner.tasks import run_tasks
 from cellgraph.settings.execution import ExecutionSettings
 
 log = logging.getLogger(__name__)
-Item = TypeVar("Item")
 
 WARNINGS = "warnings.json"
 
@@ -37,7 +36,7 @@ class Workshop:
         """Keep warnings that were already shown."""
         self.warnings += [message for message in dict.fromkeys(messages) if message not in self.warnings]
 
-    def run(
+    def run[Item](
         self,
         write: Callable[[Item, Path], None],
         items: Mapping[str, Item],

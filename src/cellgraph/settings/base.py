@@ -6,13 +6,11 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from cellgraph.core.errors import InputError, nearest_name
-
-Stage = TypeVar("Stage", bound="Settings")
 
 
 @dataclass(frozen=True)
@@ -88,7 +86,7 @@ class Settings(BaseModel):
             name: getattr(self, name) for name in type(self).model_fields if name in self.model_fields_set
         }
 
-    def stage(self, stage: type[Stage]) -> Stage:
+    def stage[Stage: Settings](self, stage: type[Stage]) -> Stage:
         """Only the options of one stage."""
         return stage(**{name: value for name, value in self.given().items() if name in stage.model_fields})
 

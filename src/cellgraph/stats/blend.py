@@ -45,7 +45,7 @@ class Blend:
     given: tuple[int, ...] = ()
     robust = True
 
-    def prepare(self, fold: Fold) -> "PreparedBlend":
+    def prepare(self, fold: Fold) -> PreparedBlend:
         return PreparedBlend(self, fold)
 
 

@@ -30,7 +30,7 @@ class Smoother:
     factors: tuple[NDArray[np.float32], ...]
 
     @classmethod
-    def fit(cls, train: NDArray, test: NDArray, weights: NDArray, penalties: NDArray) -> "Smoother":
+    def fit(cls, train: NDArray, test: NDArray, weights: NDArray, penalties: NDArray) -> Smoother:
         """Predictions are of the target less its weighted training mean."""
         mean = weights @ train / weights.sum()
         root = np.sqrt(weights)[:, None]

@@ -28,7 +28,7 @@ class Tuned:
     views: Mapping[str, Rows] = field(default_factory=dict)
     robust = False
 
-    def prepare(self, fold: Fold) -> "PreparedTuned":
+    def prepare(self, fold: Fold) -> PreparedTuned:
         return PreparedTuned(self, fold)
 
 

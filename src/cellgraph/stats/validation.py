@@ -65,7 +65,7 @@ class Validation:
     def interval(self, metric: Metric | None = None) -> tuple[float, float]:
         return interval(metric or self.metric, self.outcome, self.scores, self.patients, self.seed)
 
-    def gain_over(self, other: "Validation") -> tuple[float, tuple[float, float]]:
+    def gain_over(self, other: Validation) -> tuple[float, tuple[float, float]]:
         """The paired difference from another model of the same rows, and its interval.
 
         A model that scores under chance is merely useless, so the difference is then taken from chance.

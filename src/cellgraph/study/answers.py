@@ -1,5 +1,7 @@
 """The analyses of a study, and the answer that they give together."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -30,12 +32,12 @@ class Answers:
     """Whatever could be found. `parts` holds further classifications, by the question that each answers."""
 
     answer: str
-    cohort: "analysis.Cohort | None" = None
-    evaluation: "analysis.Evaluation | None" = None
-    comparison: "Comparison | None" = None
-    correlation: "Correlation | None" = None
+    cohort: analysis.Cohort | None = None
+    evaluation: analysis.Evaluation | None = None
+    comparison: Comparison | None = None
+    correlation: Correlation | None = None
     markers: MarkerTests | None = None
-    parts: "dict[str, analysis.Evaluation]" = field(default_factory=dict)
+    parts: dict[str, analysis.Evaluation] = field(default_factory=dict)
 
     def summary(self) -> dict[str, Any]:
         main = (
@@ -123,8 +125,8 @@ def _between_samples(
 
 
 def _parts(
-    cohort: "analysis.Cohort", table: pd.DataFrame, sheet: pd.DataFrame, settings: RunSettings
-) -> "dict[str, analysis.Evaluation]":
+    cohort: analysis.Cohort, table: pd.DataFrame, sheet: pd.DataFrame, settings: RunSettings
+) -> dict[str, analysis.Evaluation]:
     """Each compartment by itself and, on request, the compartments against each other within each label."""
     types = [name for name in cohort.table["compartment"].unique() if name != ALL]
     questions: dict[str, dict[str, Any]] = {}

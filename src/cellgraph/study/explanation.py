@@ -1,5 +1,7 @@
 """The cells that carry a top feature, drawn on the samples at its two extremes."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING
 
 import matplotlib.figure
@@ -21,7 +23,7 @@ MOST_FEATURES = 2
 MOST_DOTS = 60_000
 
 
-def section(measured: Measurements, comparison: "Comparison") -> Section:
+def section(measured: Measurements, comparison: Comparison) -> Section:
     samples = {sample.stored.name: sample for sample in measured.samples}
     figures: list[Figure] = []
     for column in comparison.top:
@@ -35,7 +37,10 @@ def section(measured: Measurements, comparison: "Comparison") -> Section:
                 )
                 for row in ends.itertuples()
             }
-            caption = f"{column}: {feature.meaning.rstrip('.')}. Cells are coloured by their {feature.per_cell}, grey if none."
+            caption = (
+                f"{column}: {feature.meaning.rstrip('.')}. "
+                f"Cells are coloured by their {feature.per_cell}, grey if none."
+            )
             figures.append(
                 Figure(f"cells_{column}", _draw(panels, feature.per_cell, measured.recipe.unit), caption)
             )

@@ -1,5 +1,7 @@
 """The samples at a glance: their sizes, their main components, and which ones deserve a second look."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,7 +22,7 @@ CLIPPED_AT = 5
 MOST_NAMED = 8
 
 
-def sample_table(measured: Measurements, cohort: "Cohort | None") -> pd.DataFrame:
+def sample_table(measured: Measurements, cohort: Cohort | None) -> pd.DataFrame:
     """A row per sample. `check` says in words what is odd about it."""
     links = measured.links.drop_duplicates("sample").set_index("sample")
     cells = links["cells"].where(links["cells"] > 0)
@@ -49,7 +51,7 @@ def sample_table(measured: Measurements, cohort: "Cohort | None") -> pd.DataFram
     return table
 
 
-def section(samples: pd.DataFrame, measured: Measurements, cohort: "Cohort | None") -> Section:
+def section(samples: pd.DataFrame, measured: Measurements, cohort: Cohort | None) -> Section:
     blocks: list[Block] = [Text(measured.summary)]
     if cohort is not None and not cohort.by_compartment and len(cohort) > 2 and cohort.features.shape[1] > 1:
         blocks.append(_components(cohort, samples))
@@ -63,12 +65,12 @@ def _robust_z(values: pd.Series) -> pd.Series:
     return deviations / (spread or np.nan)
 
 
-def _standardised(cohort: "Cohort") -> pd.DataFrame:
+def _standardised(cohort: Cohort) -> pd.DataFrame:
     values = cohort.features
     return ((values - values.mean()) / values.std()).fillna(0).clip(-CLIPPED_AT, CLIPPED_AT)
 
 
-def _components(cohort: "Cohort", samples: pd.DataFrame) -> Figure:
+def _components(cohort: Cohort, samples: pd.DataFrame) -> Figure:
     values = _standardised(cohort).to_numpy()
     left, singular, _ = np.linalg.svd(values - values.mean(axis=0), full_matrices=False)
     scores, shares = left[:, :2] * singular[:2], singular**2 / np.sum(singular**2)

@@ -1,5 +1,7 @@
 """A finished study, as its results folder holds it."""
 
+from __future__ import annotations
+
 import json
 from dataclasses import dataclass
 from functools import cached_property
@@ -40,5 +42,5 @@ class Study:
         return Path(self.folder, "report.html")
 
     @cached_property
-    def features(self) -> "pd.DataFrame":
+    def features(self) -> pd.DataFrame:
         return io.read_features(Path(self.folder, "features.csv"))

@@ -87,7 +87,7 @@ def simulate_acini(
         half = np.linalg.norm(body.axes, axis=1)
         low = np.maximum(np.floor((body.centre - half) / steps), 0).astype(int)
         high = np.minimum(np.ceil((body.centre + half) / steps) + 1, shape).astype(int)
-        voxels = np.mgrid[tuple(map(slice, low, high))].reshape(3, -1).T
+        voxels = np.mgrid[tuple(map(slice, low, high, strict=True))].reshape(3, -1).T
         depth = _own_depth(body, bodies, voxels * steps)
         voxels, depth = voxels[depth > 0], depth[depth > 0]
         nuclei = _nuclei(random, body, bodies, nucleus_diameter, packing, _trait(random, loss))

@@ -1,5 +1,7 @@
 """Running the two networks. Their files are ONNX graphs, which hold numbers and no code."""
 
+from __future__ import annotations
+
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -21,7 +23,7 @@ HALO = 64
 
 
 @cache
-def _session(weights: Path, threads: int) -> "InferenceSession":
+def _session(weights: Path, threads: int) -> InferenceSession:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()

@@ -39,8 +39,8 @@ def match_planes(first: NDArray, second: NDArray, low: NDArray, high: NDArray) -
     if (high - low < 2).any():
         return None
     start, other_start = np.maximum(low, 0), np.maximum(-high, 0)
-    strip = first[tuple(map(slice, start, high + second.shape))]
-    other = second[tuple(map(slice, other_start, first.shape - low))]
+    strip = first[tuple(map(slice, start, high + second.shape, strict=True))]
+    other = second[tuple(map(slice, other_start, first.shape - low, strict=True))]
     along = int(np.argmin(np.abs(low + high) / first.shape))
     strip, other = _detail(strip, along), _detail(other, along)
     if not (strip.any() and other.any()):
@@ -103,8 +103,8 @@ def overlap_slices(
 ) -> tuple[tuple[slice, ...], tuple[slice, ...]]:
     start = np.maximum(offset, 0)
     stop = np.maximum(np.minimum(shape, offset + other_shape), start)
-    here = tuple(map(slice, start.tolist(), stop.tolist()))
-    return here, tuple(map(slice, (start - offset).tolist(), (stop - offset).tolist()))
+    here = tuple(map(slice, start.tolist(), stop.tolist(), strict=True))
+    return here, tuple(map(slice, (start - offset).tolist(), (stop - offset).tolist(), strict=True))
 
 
 def _detail(pixels: NDArray, along: int) -> NDArray:

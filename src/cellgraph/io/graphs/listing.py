@@ -28,7 +28,7 @@ class Listing:
     values: Sequence[pd.DataFrame]
 
     @classmethod
-    def of(cls, graphs: Graphs, values: Values = None, rows: Sequence[NDArray] | None = None) -> "Listing":
+    def of(cls, graphs: Graphs, values: Values = None, rows: Sequence[NDArray] | None = None) -> Listing:
         graphs = [graphs] if isinstance(graphs, CellGraph) else list(graphs)
         if not graphs:
             raise InputError("There is no graph to write.")

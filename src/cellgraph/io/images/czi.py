@@ -1,7 +1,6 @@
 """Zeiss CZI. A file is a heap of blocks, each with its place along every axis."""
 
 import math
-import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -11,14 +10,11 @@ from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import fromstring
 
-import imagecodecs
 import numpy as np
 from numpy.typing import NDArray
 
 from cellgraph.core.errors import require_extra
 from cellgraph.io.images.scene import Index, Planes, Scene, extent, overlap, scale
-
-_JPEG_XR, _ZSTD, _ZSTD_WITH_HEADER = 4, 5, 6
 
 
 @dataclass(frozen=True)
@@ -31,13 +27,12 @@ class _Block:
 
 
 def open_scenes(path: Path, resources: ExitStack) -> list[Scene]:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        czifile = require_extra("czifile", extra="czi", purpose=f"Reading {path}")
-    file = resources.enter_context(czifile.CziFile(str(path)))
+    czifile = require_extra("czifile", extra="czi", purpose=f"Reading {path}")
+    file = resources.enter_context(czifile.CziFile(path))
+    file.set_lock(True)
     last = max(file.subblock_directory, key=lambda entry: entry.file_position)
     size = path.stat().st_size
-    if last.file_position >= size or (end := last.data_segment()).data_offset + end.data_size > size:
+    if last.file_position >= size or (end := last.read_segment_data(file)).data_offset + end.data_size > size:
         raise ValueError("it ends before its pixels do")
     metadata = fromstring(file.metadata())
     distances = {
@@ -52,12 +47,12 @@ def open_scenes(path: Path, resources: ExitStack) -> list[Scene]:
 
     by_scene = defaultdict(list)
     for block in map(_block, file.subblock_directory):
-        by_scene[block.start.get("S", 0)].append(block)
-    decode = lru_cache(4)(_decode)
+        by_scene[max(block.entry.scene_index, 0)].append(block)
+    decode = lru_cache(4)(lambda entry: entry.read_segment_data(file).data())
     scenes = []
     for number, blocks in sorted(by_scene.items()):
         full = [block for block in blocks if block.shrink == 1]
-        spans = {axis: _span(full, axis) for axis in full[0].start if axis not in "SYX0"}
+        spans = {axis: _span(full, axis) for axis in full[0].start if axis not in "YXS"}
         spans = {axis: span for axis, span in spans.items() if len(span) > 1}
         build = partial(
             _scene, spans=spans, decode=decode, fields={"pixel_size": pixel_size, "channels": channels}
@@ -73,8 +68,8 @@ def open_scenes(path: Path, resources: ExitStack) -> list[Scene]:
 
 
 def _block(entry: Any) -> _Block:
-    start, size = (dict(zip(entry.axes, values, strict=True)) for values in (entry.start, entry.shape))
-    stored = entry.stored_shape[entry.axes.index("X")]
+    start, size = (dict(zip(entry.dims, values, strict=True)) for values in (entry.start, entry.shape))
+    stored = entry.stored_shape[entry.dims.index("X")]
     if stored > size["X"]:
         raise ValueError("its blocks are supersampled; export it as OME-TIFF")
     return _Block(entry, start, size, round(size["X"] / stored))
@@ -90,10 +85,10 @@ def _span(blocks: Sequence[_Block], axis: str) -> range:
 def _scene(blocks: list[_Block], spans: dict[str, range], decode: Any, fields: dict[str, Any]) -> Scene:
     full = [block for block in blocks if block.shrink == 1]
     rows, columns = _span(full, "Y"), _span(full, "X")
-    samples = max(block.size["0"] for block in full)
-    dtype = np.result_type(*{np.dtype(block.entry.dtype).base for block in full})
+    samples = max(block.size["S"] for block in full)
+    dtype = np.result_type(*{block.entry.dtype for block in full})
     by_plane = defaultdict(list)
-    for block in sorted(blocks, key=lambda block: block.entry.mosaic_index or 0):
+    for block in sorted(blocks, key=lambda block: block.entry.mosaic_index):
         for step in np.ndindex(*(block.size[axis] for axis in spans)):
             place = tuple(
                 block.start[axis] - span.start + at
@@ -110,9 +105,11 @@ def _scene(blocks: list[_Block], spans: dict[str, range], decode: Any, fields: d
                 round((block.start[axis] - span.start) / shrink)
                 for axis, span in (("Y", rows), ("X", columns))
             ]
-            stored = block.entry.stored_shape[-3:]
-            if shared := overlap(region[:2], corner, stored[:2]):
-                pixels[shared[0]] = decode(block.entry).reshape(-1, *stored)[plane][shared[1]]
+            if overlap(region[:2], corner, block.entry.stored_shape[-3:-1]):
+                # A block at a pyramid's edge can be a row smaller than its entry says.
+                stored = decode(block.entry)
+                if shared := overlap(region[:2], corner, stored.shape[-3:-1]):
+                    pixels[shared[0]] = stored.reshape(-1, *stored.shape[-3:])[plane][shared[1]]
         return pixels[..., region[2] if samples > 1 else 0]
 
     colour = (samples,) if samples > 1 else ()
@@ -140,20 +137,3 @@ def _complete_levels(blocks: Sequence[_Block]) -> list[int]:
     for block in blocks:
         areas[block.shrink] += block.size["X"] * block.size["Y"]
     return [shrink for shrink in sorted(areas) if areas[shrink] > areas[1] / 2]
-
-
-def _decode(entry: Any) -> NDArray:
-    segment = entry.data_segment()
-    if entry.compression == _JPEG_XR:
-        return imagecodecs.jpegxr_decode(segment.data(raw=True))
-    if entry.compression not in (_ZSTD, _ZSTD_WITH_HEADER):
-        return segment.data(resize=False)
-    # czifile predates these. The header's first byte is its length, and its last says whether
-    # all low bytes were put before all high bytes.
-    content = segment.data(raw=True)
-    header = content[: content[0]] if entry.compression == _ZSTD_WITH_HEADER else b""
-    raw = np.frombuffer(imagecodecs.zstd_decode(content[len(header) :]), np.uint8)
-    if len(header) == 3 and header[2] & 1:
-        raw = raw.reshape(2, -1).T.ravel()
-    pixels = raw.view(np.dtype(entry.dtype).base).reshape(entry.stored_shape)
-    return pixels if pixels.shape[-1] == 1 else pixels[..., [2, 1, 0, 3][: pixels.shape[-1]]]

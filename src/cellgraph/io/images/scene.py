@@ -39,7 +39,7 @@ class Scene:
     positions: Sequence[Scale | None] = ()
     """The stage position in µm of each image along the position axes."""
     position_names: Sequence[str] = ()
-    tiles: Sequence["Scene"] = ()
+    tiles: Sequence[Scene] = ()
     """The parts of a mosaic that the format itself lays out."""
 
     @property

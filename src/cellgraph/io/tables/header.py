@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 from cellgraph.core.errors import InputError
 from cellgraph.io.tables.names import as_text, key
@@ -13,7 +12,6 @@ SEARCHED_ROWS = 60
 MOST_COLUMNS = 50_000
 
 Rows = Sequence[Sequence[object]]
-Choice = TypeVar("Choice")
 
 _NUMBER = re.compile(r"\s*[+-]?[\d.,]+([eE][+-]?\d+)?\s*")
 
@@ -32,7 +30,7 @@ class Wanted:
         return bool(re.fullmatch(self.text, key(name)))
 
 
-def find_header(readings: Mapping[Choice, Rows], wanted: Wanted) -> tuple[Choice, int]:
+def find_header[Choice](readings: Mapping[Choice, Rows], wanted: Wanted) -> tuple[Choice, int]:
     """The reading (a separator, or a workbook's sheet) and the row in it that look most like our header."""
     scores = {
         (choice, place): _score(row, wanted)

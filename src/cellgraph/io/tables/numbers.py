@@ -25,7 +25,7 @@ class Spelled:
     fits: dict[str, NDArray[np.bool_]]
 
     @classmethod
-    def of(cls, text: pa.Array) -> "Spelled":
+    def of(cls, text: pa.Array) -> Spelled:
         if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():
             text = pc.replace_substring_regex(pc.utf8_normalize(text, "NFKC"), "[−–]", "-")
         text = pc.utf8_trim_whitespace(text)
