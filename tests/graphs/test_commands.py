@@ -69,7 +69,7 @@ def test_run_links_by_the_image(rule, edges, tmp_path):
     labels = np.kron(np.arange(1, 37).reshape(6, 6), np.pad(np.ones((6, 6), int), 2)).astype(np.uint16)
     pixels = np.stack([200 * (labels > 0), 150 * (np.indices(labels.shape)[1] < 30)]).astype(np.uint8)
     io.write_image(tmp_path / "a.ome.tif", cg.Image.from_array(pixels, axes="CYX", pixel_size=1))
-    io.write_image(cg.Image.from_array(labels, pixel_size=1), tmp_path / "labels.ome.tif")
+    io.write_image(tmp_path / "labels.ome.tif", cg.Image.from_array(labels, pixel_size=1))
     (tmp_path / "sheet.csv").write_text("file,nuclei\na.ome.tif,labels.ome.tif\n")
     threshold = " --edge-threshold 50" * ("stain" in rule)
     options = f"--families global --channels nuclei=0 --jobs 1 --rule {rule}{threshold}"

@@ -109,7 +109,7 @@ def test_an_ambiguous_or_broken_table_names_the_cause(tmp_path, content, message
 @pytest.mark.parametrize("ending", [".csv", ".tsv", ".parquet", ".xlsx"])
 def test_hostile_names_and_awkward_numbers_come_back_unchanged(tmp_path, ending):
     numbers = [np.nan, 1e-30, -0.125, 1e15, *range(len(HOSTILE) - 4)]
-    table = pd.DataFrame({"sample": HOSTILE, "x": numbers, "=cmd": 1})
+    table = pd.DataFrame({"sample": pd.Series(HOSTILE, dtype=object), "x": numbers, "=cmd": 1})
     io.write_table(table, tmp_path / f"t{ending}")
     pd.testing.assert_frame_equal(read(tmp_path / f"t{ending}"), table)
 

@@ -52,7 +52,7 @@ def test_predictions_equal_scikit_learns(name, peer, classes):
 def test_logistic_log_odds_equal_scikit_learns():
     train, labels, test = blobs(2)
     for parameters, scores in on_grid("logistic", train, Outcome.of_labels(labels), test):
-        peer = LogisticRegression(C=1 / parameters["penalty"] / WIDTH, tol=1e-8).fit(train, labels)
+        peer = LogisticRegression(alpha=parameters["penalty"] * WIDTH, tol=1e-8).fit(train, labels)
         assert scores[:, 1] - scores[:, 0] == pytest.approx(peer.decision_function(test), abs=1e-3)
 
 

@@ -27,7 +27,7 @@ _PRIOR = np.array([0.8, 0.02, 0.02, 0.06, 0.1])
 
 def stated(directions: pd.Series, pointing: NDArray) -> NDArray:
     """Evidence from the sheet, where `pointing` is the direction in the image that needs no turn."""
-    given = directions.map(DIRECTIONS | {"": 0j}).to_numpy(complex)
+    given = np.array([DIRECTIONS.get(name, 0j) for name in directions], complex)
     agreement = (given * pointing.conj()).real
     return CERTAIN * np.sign(agreement) * (np.abs(agreement) > SQUARE_TO_AXIS)
 

@@ -34,7 +34,7 @@ def read_features(source: Source) -> pd.DataFrame:
     frame = frame.drop(
         columns=[column for column in frame.columns[:1] if key(column) in ("column1", "unnamed0")]
     )
-    words = [column for column in frame.select_dtypes(object) if column not in TEXT_COLUMNS]
+    words = [column for column in frame.select_dtypes([object, "str"]) if column not in TEXT_COLUMNS]
     if remarks := [column for column in words if not frame[column].astype(str).str.match(r"\W?\d").any()]:
         log.info("%s: left out %s, which hold text and not features.", name, quoted(remarks))
         frame = frame.drop(columns=remarks)
