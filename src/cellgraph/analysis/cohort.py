@@ -18,7 +18,7 @@ from cellgraph.stats import Outcome
 
 log = logging.getLogger(__name__)
 
-Source = str | Path | pd.DataFrame
+type Source = str | Path | pd.DataFrame
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,6 +136,7 @@ def build_cohort(table: pd.DataFrame, sheet: pd.DataFrame, settings: CohortSetti
 
     rows = pd.Index(sheet["sample"]).get_indexer(features.index.get_level_values("sample"))
     sheet, patients = sheet.iloc[rows].reset_index(drop=True), patients.iloc[rows].reset_index(drop=True)
+    outcome: Outcome | None
     if named.by_compartment:
         outcome = outcome_columns.read_labels(features.index.to_frame()["compartment"], patients, settings)
     else:

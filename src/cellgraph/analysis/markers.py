@@ -82,8 +82,8 @@ class MarkerTests:
             figure = plots.new_figure(min(4.6 + 0.4 * effects.shape[1], 10), 1.2 + 0.26 * len(features))
             axes, limits = figure.subplots(), (-WIDEST_EFFECT, WIDEST_EFFECT)
             plots.heat_map(axes, effects, label="standard deviations", diverging=True, limits=limits)
-            dots = np.argwhere(q.to_numpy() < self.fdr).T[::-1]
-            axes.scatter(*dots, s=14, color=plots.INK, edgecolors="white", linewidths=0.6)
+            y, x = np.nonzero(q.to_numpy() < self.fdr)
+            axes.scatter(x, y, s=14, color=plots.INK, edgecolors="white", linewidths=0.6)
             caption = (
                 f"Each marker against the mean of the other markers in the same {self.unit}. A dot marks a "
                 "difference that holds at equal numbers of positive cells. markers.csv has every feature."

@@ -88,8 +88,8 @@ def _draw(panels: dict[str, pd.DataFrame], found: list[tuple[str, ...]]) -> matp
         doublings = np.log2(matrix.clip(lower=2**-WIDEST))
         picture = plots.heat_map(axes, doublings, label=None, diverging=True, limits=(-WIDEST, WIDEST))
         picture.set_cmap(picture.get_cmap().with_extremes(bad=TOO_FEW))
-        both_ways = np.vstack([dots, dots[:, ::-1]]).T
-        axes.scatter(*both_ways, s=14, color=plots.INK, edgecolors="white", linewidths=0.6)
+        x, y = np.vstack([dots, dots[:, ::-1]]).T
+        axes.scatter(x, y, s=14, color=plots.INK, edgecolors="white", linewidths=0.6)
         axes.set_title(title)
         axes.tick_params(labelleft=place % columns == 0)
     bar = figure.colorbar(picture, ax=figure.axes, shrink=0.7, aspect=22, pad=0.02, extend="both")

@@ -123,7 +123,7 @@ def _draw_maps(
         size = np.clip(2_600 * side**2 / len(shown), 0.5, 30)
         axes = figure.add_subplot(rows, columns, place + 1)
         own = colours[found.assign(cells, shown) - 1]
-        axes.scatter(*cells.points[shown, :2].T, size, own, linewidths=0, rasterized=True)
+        axes.scatter(cells.points[shown, 0], cells.points[shown, 1], size, own, linewidths=0, rasterized=True)
         axes.set(title=title, aspect="equal")
         axes.invert_yaxis()
         axes.set_axis_off()

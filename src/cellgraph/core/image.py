@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from cellgraph.core.errors import InputError, nearest_name
 from cellgraph.core.units import MICRONS
 
-Region = tuple[slice, ...]
+type Region = tuple[slice, ...]
 """A slice, with start and stop and no step, for each spatial axis: ([z,] y, x)."""
 
 MAX_PIXELS_AT_ONCE = 2**32

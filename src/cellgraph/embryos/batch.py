@@ -21,7 +21,7 @@ from cellgraph.runner import Cache, Failure, content_hash, fingerprint, iter_tas
 from cellgraph.settings.embryos import EmbryoSettings
 from cellgraph.settings.execution import ExecutionSettings
 
-Lot = list[tuple[str, str]]
+type Lot = list[tuple[str, str]]
 """Files, each with its scene or ""."""
 
 LOT_SIZE = 50

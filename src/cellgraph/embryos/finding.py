@@ -102,7 +102,7 @@ class Field:
             step = math.ceil(max(values.shape) / 300)
             values = values[:, ::step, ::step]
         if bright_field:
-            white = 255 if self.planes.eight_bit else max(values.max(), 1e-12)
+            white = 255 if self.planes.eight_bit else max(float(values.max()), 1e-12)
             return np.broadcast_to(values.transpose(1, 2, 0) / white, (*values.shape[1:], 3))
         # Noise alone is not stretched to look like stain.
         probe = values[0] / max(np.percentile(values[0], 99.8), 4 * self.foreground.faintest, 1e-12)

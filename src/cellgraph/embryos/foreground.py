@@ -89,7 +89,7 @@ def _differs(
     usual = np.sqrt(difference.ravel()[border])
     level = _median(usual)
     noise = level + NOISE_MULTIPLE * 1.48 * _median(np.abs(usual - level))
-    return difference > max(noise, FAINTEST_OUTLINE * ground.max()) ** 2
+    return difference > max(float(noise), FAINTEST_OUTLINE * float(ground.max())) ** 2
 
 
 def _uneven_light(edge: Floats, ground: Floats, terms: Floats) -> Floats:

@@ -53,5 +53,5 @@ def _elements(tag: str, identities: pd.Series, values: pd.DataFrame) -> Iterator
             )
             for name, column in values.iloc[rows].items()
         ]
-        parts = (f"<{tag} ", pa.array(identities.iloc[rows]), ">", *data, f"</{tag}>\n")
+        parts = (f"<{tag} ", pa.array(identities.iloc[rows]).cast(pa.string()), ">", *data, f"</{tag}>\n")
         yield "".join(pc.binary_join_element_wise(*parts, "", null_handling="replace").to_pylist())

@@ -9,8 +9,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-Mask = NDArray[np.bool_]
-Labels = NDArray[np.int32]
+type Mask = NDArray[np.bool_]
+type Labels = NDArray[np.int32]
 
 MOST_NOTCHES = 8
 SHALLOWEST_NOTCH = 0.045

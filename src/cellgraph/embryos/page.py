@@ -12,7 +12,7 @@ from cellgraph.embryos.stages import Stage
 from cellgraph.report import Block, Figure, Gallery, Section, Table, Text
 from cellgraph.settings.embryos import EmbryoSettings, EmbryoStudySettings
 
-Tables = Mapping[str, pd.DataFrame]
+type Tables = Mapping[str, pd.DataFrame]
 
 MOST_STAGES = 20
 MOST_ROWS = 300

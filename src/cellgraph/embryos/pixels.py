@@ -17,8 +17,8 @@ from cellgraph.io.files import damage_reported, existing
 from cellgraph.settings.base import pairs
 from cellgraph.settings.embryos import EmbryoSettings
 
-Floats = NDArray[np.float32]
-Source = Path | Image
+type Floats = NDArray[np.float32]
+type Source = Path | Image
 """A JPEG file, or an image of any other kind."""
 
 MOST_PIXELS = 10**8

@@ -11,7 +11,7 @@ from cellgraph.core import InputError, listed, nearest_name, quoted
 from cellgraph.io.tables.names import key
 from cellgraph.io.tables.reading import Source, source_name
 
-Warn = Callable[[str], None]
+type Warn = Callable[[str], None]
 
 ONE_STAGE = "all"
 DIRECTIONS = {"left": -1 + 0j, "right": 1 + 0j, "up": -1j, "down": 1j}

@@ -78,7 +78,7 @@ def leading_eigenvalues(graph: Network, count: int) -> tuple[NDArray, bool]:
         middle, radius = (cut - bound) / 2, (cut + bound) / 2
         degree = min(degree, np.log(MOST_GAIN) / np.arccosh(max((bound - middle) / radius, 1 + 1e-12)))
         multiply(2 * int(degree / 2), 1 / radius, np.full(BLOCK, middle / radius))
-        steps += degree * entries
+        steps += int(degree * entries)
     return values[:count], converged
 
 

@@ -12,7 +12,7 @@ def _compute(sample: Subject) -> dict[str, float]:
     assert sample.tissue is not None and sample.tissue.image is not None
     image, fields = sample.tissue.image, sample.once(image_fields)
     pixels = np.concatenate([field.reshape(len(field), -1) for field in fields.pixels], axis=1)
-    values = {}
+    values: dict[str, float] = {}
     for channel, levels in zip(image.channels, pixels, strict=True):
         values |= {f"colour_{channel}_{name}": value for name, value in named_moments(levels).items()}
     if image.rgb:

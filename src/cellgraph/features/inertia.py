@@ -178,4 +178,4 @@ def _panel(
                 multipliers[pivots + 1, row] = (a * two[row] - b * one[row]) * inverse
             left[cell] = left[partner] = 0.0
             pivots, negatives = pivots + 2, negatives + (1 if determinant < 0 else 2 * (a < 0))
-    return pivots, negatives
+    return int(pivots), negatives

@@ -33,7 +33,8 @@ def _columns(sample: Subject) -> dict[str, NDArray]:
 
 
 def _compute(subject: Subject) -> dict[str, float]:
-    columns, values = subject.sample.once(_columns), {}
+    columns = subject.sample.once(_columns)
+    values: dict[str, float] = {}
     for name in filter(columns.__contains__, _MEASURES):
         known = np.sort(columns[name][subject.rows])
         known = known[np.isfinite(known)]

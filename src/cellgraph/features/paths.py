@@ -62,7 +62,7 @@ def _sampled(component: Network, seed: int) -> Paths:
     graph, count = component.compact, len(component)
     wanted = int(np.clip(SOURCES_TIMES_CELLS // count, FEWEST_SOURCES, MOST_SOURCES))
     first, last = np.transpose(spans(count, 1 << (wanted.bit_length() - 1)))
-    sources = np.random.default_rng(seed).integers(first, last)
+    sources = np.random.default_rng(seed).integers(first, last, len(first))
     found, weight = sweep(graph, sources), count / len(sources)
 
     bounds = Bounds(graph)
@@ -71,7 +71,7 @@ def _sampled(component: Network, seed: int) -> Paths:
     bounds.lower[sources] = found.eccentricity
 
     # The sources' exact values are carried to the other cells along two things known for every cell.
-    known = np.column_stack([np.ones(count), found.hops_to / len(sources), bounds.lower])
+    known: NDArray = np.column_stack([np.ones(count), found.hops_to / len(sources), bounds.lower])
     exact = np.column_stack([found.eccentricity_90, found.hops_from / (count - 1)])
     trend = known @ np.linalg.lstsq(known[sources], exact)[0]
     guess = trend + np.repeat(exact - trend[sources], last - first, axis=0)

@@ -88,7 +88,9 @@ def sweep(network: Network, sources: NDArray | None = None) -> Sweep:
     sums = sum(in_parallel(search, chunks, steps=steps, cells=count), np.zeros((3, count)))
     if sources is None:
         by_source[chosen] = by_source.copy()
-    return Sweep(*by_source.T, sums[0], sums[1], sums[2, : int(by_source[:, 0].max()) + 1])
+    eccentricity, eccentricity_90, hops_from = by_source.T
+    pairs = sums[2, : int(eccentricity.max()) + 1]
+    return Sweep(eccentricity, eccentricity_90, hops_from, sums[0], sums[1], pairs)
 
 
 def _padded(network: Network) -> tuple[NDArray, NDArray]:

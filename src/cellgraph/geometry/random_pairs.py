@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from cellgraph.geometry.neighbours import NeighbourGrid
 
-Chance = Callable[[NDArray], NDArray]
+type Chance = Callable[[NDArray], NDArray]
 
 _DRAWS_AT_ONCE = 2**19
 _NEGLIGIBLE = 1e-12

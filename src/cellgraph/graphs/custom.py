@@ -13,7 +13,7 @@ from cellgraph.core.graph import CellGraph, Rule
 from cellgraph.graphs.limits import require_cells
 from cellgraph.graphs.radius import radius_graph
 
-EdgeFunction = Callable[[pd.DataFrame, pd.DataFrame], ArrayLike]
+type EdgeFunction = Callable[[pd.DataFrame, pd.DataFrame], ArrayLike]
 
 _PAIRS_AT_ONCE = 2**18
 

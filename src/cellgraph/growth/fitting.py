@@ -18,7 +18,7 @@ from cellgraph.growth.parameters import Parameters
 from cellgraph.runner import progress
 from cellgraph.settings.growth import FASTEST_MITOSIS
 
-Observed = Sequence[tuple[int, Gland]]
+type Observed = Sequence[tuple[int, Gland]]
 
 CLEFT_RATES = (0.02, FASTEST)
 """The range that is searched, in cell diameters per step."""

@@ -29,7 +29,7 @@ from cellgraph.settings.growth import GrowSettings
 log = logging.getLogger(__name__)
 
 REPLICATES_TO_COMPARE = 10
-Run = tuple[pd.DataFrame, pd.DataFrame]
+type Run = tuple[pd.DataFrame, pd.DataFrame]
 """A replicate's features at every step, and at the observed steps when measured as those images were."""
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from cellgraph.imaging.filters import Floats, as_floats, as_volume, enlarge
 
-Labels = NDArray[np.int32]
+type Labels = NDArray[np.int32]
 
 
 def flood(height: NDArray, mask: NDArray, *, neck: float, depth: float = 0, smallest: float = 0) -> Labels:

@@ -35,7 +35,7 @@ def marker_mask(image: Image, channel: int, centres: NDArray, diameter: float) -
         pixel *= 1.2
     level = coarsest_level(image, pixel) if is_large(image) else 0
     scale = level_scale(image, level)
-    factors = block_size(pixel, scale * image.spacing)
+    factors = block_size(pixel, (scale * image.spacing).tolist())
     marker = read_shrunk(image, channel, level, factors)
     places = tuple(((centres + 0.5) // (scale * factors)).astype(int).T)
     mask = marked_region(marker, (scale * factors * image.spacing / diameter).tolist(), places)
@@ -98,7 +98,7 @@ def _levelled(marker: Floats, across: NDArray, noise: float) -> Floats | None:
 def _local_mean(values: Floats, where: NDArray, blocks: Sequence[int], sigma: NDArray) -> Floats:
     """The mean of the chosen pixels nearby or, where there are none, ever further away."""
     sums, counts = shrink(values * where, blocks), shrink(where, blocks)
-    total, weight = 1e-6 * sums.mean(), 1e-6 * counts.mean()
+    total, weight = 1e-6 * sums.mean(keepdims=True), 1e-6 * counts.mean(keepdims=True)
     for reach, trust in ((1, 1), (3, 0.02)):
         total = total + trust * smooth(sums, reach * sigma)
         weight = weight + trust * smooth(counts, reach * sigma)
@@ -172,7 +172,7 @@ def _contacts(regions: NDArray, spacing: Sequence[float]) -> sparse.csr_array:
 def footprint(centres: NDArray, image: Image, diameter: float, shape: Sequence[int]) -> NDArray[np.bool_]:
     """The area that the nuclei populate, as a mask of this shape: gaps up to four diameters are closed."""
     scale = np.divide(image.shape, shape)
-    factors = block_size(diameter / 3, scale * image.spacing)
+    factors = block_size(diameter / 3, (scale * image.spacing).tolist())
     spacing = (scale * factors * image.spacing / diameter).tolist()
     empty = np.ones([-(-size // factor) for size, factor in zip(shape, factors, strict=True)], bool)
     empty[tuple(((centres + 0.5) // (scale * factors)).astype(int).T)] = False

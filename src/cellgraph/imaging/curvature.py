@@ -18,7 +18,7 @@ def curvatures(smoothed: Floats, sigma: Sequence[float]) -> tuple[Floats, Floats
     padded = np.pad(as_volume(smoothed), [(smoothed.ndim - 2,) * 2, (1, 1), (1, 1)], mode="edge")
     weakest, strongest = np.empty_like(smoothed), np.empty_like(smoothed)
     if smoothed.ndim == 2:
-        _plane_eigenvalues(padded[0], *np.float32(sigma), weakest, strongest)
+        _plane_eigenvalues(padded[0], *np.array(sigma, np.float32), weakest, strongest)
     else:
         _volume_eigenvalues(padded, np.array(sigma, float), weakest, strongest)
     return weakest, strongest

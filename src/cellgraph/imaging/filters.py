@@ -8,8 +8,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
-Floats = NDArray[np.float32]
-Taps = tuple[NDArray[np.uint32], Floats]
+type Floats = NDArray[np.float32]
+type Taps = tuple[NDArray[np.uint32], Floats]
 """For each output position along an axis, the input positions that it mixes and their weights."""
 
 

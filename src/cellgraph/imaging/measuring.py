@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from cellgraph.imaging.basins import Labels
 from cellgraph.imaging.filters import as_volume
 
-Columns = dict[str, NDArray]
+type Columns = dict[str, NDArray]
 
 
 def measure_objects(

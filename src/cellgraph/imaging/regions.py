@@ -84,9 +84,9 @@ class Layout:
     def masks(self, tissue: NDArray | None) -> dict[str, NDArray]:
         """The compartments' masks and that of all that was analysed, within the tissue and the limits."""
         bounds = [zone.mask for zone in self.limits] + ([] if tissue is None else [tissue])
-        free = (
-            reduce(np.logical_and, bounds, np.ones(self.shape, bool)) if bounds or self.compartments else None
-        )
+        if not bounds and not self.compartments:
+            return {}
+        free = reduce(np.logical_and, bounds, np.ones(self.shape, bool))
         whole, masks = free, {}
         for name, zone in reversed(self._largest_first()):
             masks[name], free = zone.mask & free, free & ~zone.mask

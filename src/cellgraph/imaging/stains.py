@@ -39,7 +39,7 @@ class Stain:
         """One shrunk channel in which nuclei are bright, from the pixels of `channels`."""
         if not self.brightfield:
             return shrink(pixels[0], factors)
-        total = np.float32(0)
+        total: NDArray = np.zeros((), np.float32)
         weights = UNMIXING if len(pixels) == 3 else (1.0,)
         for plane, white, weight in zip(pixels, self.white, weights, strict=True):
             if weight:
@@ -121,7 +121,7 @@ def _nuclear_channel(
     lit = np.flatnonzero(spans > np.maximum(3 * noises, 0.15 * spans.max() if image.rgb else 0))
     if len(lit) <= 1 or np.corrcoef(coarse[lit]).min() > 0.98:
         return int(np.argmax(spans / np.maximum(noises, 1e-9) if len(lit) <= 1 and not image.rgb else spans))
-    if image.rgb and 2 in (blue := [channels[index] for index in lit]):
+    if image.rgb and 2 in (blue := [channels[index] for index in lit.tolist()]):
         return int(lit[blue.index(2)])
     listed = ", ".join(
         str(index) if name == str(index) else f"{index} ({name})" for index, name in enumerate(image.channels)

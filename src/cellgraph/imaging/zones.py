@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from cellgraph.core import Image, InputError
 from cellgraph.imaging.fields import blocks
 
-Source = str | Path | NDArray | Image
+type Source = str | Path | NDArray | Image
 GEOJSON_SUFFIXES = (".geojson", ".json", ".geojson.gz", ".json.gz")
 MOST_COMPARTMENTS = 32
 
@@ -152,7 +152,7 @@ def _has_soft_edges(values: NDArray, levels: NDArray) -> bool:
     """Whether the values are those of a black and white mask that was smoothed or saved as JPEG."""
     if len(levels) < 4 or levels[-1] not in (1, 255, 65535):
         return False
-    return np.count_nonzero((values != 0) & (values != levels[-1])) < 0.5 * np.count_nonzero(values)
+    return bool(np.count_nonzero((values != 0) & (values != levels[-1])) < 0.5 * np.count_nonzero(values))
 
 
 def _check_fit(raster: Image, name: str, image: Image) -> None:

@@ -21,7 +21,7 @@ LARGEST_JSON = 10**9
 PIXEL_CENTRE = 0.5
 """QuPath's origin is the corner of the first pixel; ours is its centre."""
 
-Feature = dict[str, Any]
+type Feature = dict[str, Any]
 _OLD_KINDS = {
     "pathcellobject": "cell",
     "pathdetectionobject": "detection",

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from cellgraph.core.errors import InputError
 
-Array = NDArray[np.float64]
+type Array = NDArray[np.float64]
 
 WILD = 1.5
 RESTRAINT = 0.1

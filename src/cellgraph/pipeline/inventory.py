@@ -16,7 +16,7 @@ from cellgraph.runner import Workshop
 from cellgraph.settings.pipeline import RecipeSettings
 from cellgraph.settings.reading import ReadSettings
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 
 
 @dataclass

@@ -26,7 +26,7 @@ PLACE_COLUMNS = (("stage_x", "stage_y"), GRID, ("x", "y"))
 
 TILE_ORDERS = ("rows", "snake-rows", "columns", "snake-columns")
 
-Advance = Callable[[float], object]
+type Advance = Callable[[float], object]
 
 
 def stitch(layout: str | Path | pd.DataFrame, output: str | Path | None = None, **options: Any) -> Mosaic:
@@ -170,7 +170,11 @@ def _mosaic_of_file(path: Path, settings: MosaicSettings, advance: Advance) -> M
     tiles = images[0].tiles if len(images) == 1 else images
     if len(tiles) < 2:
         raise InputError(f"{path} holds one image, not tiles. Give a layout, or the folder of tiles.")
-    shared = {"overlap": settings.overlap, "channel": settings.stitch_channel, "name": io.file_stem(path)}
+    shared: dict[str, Any] = {
+        "overlap": settings.overlap,
+        "channel": settings.stitch_channel,
+        "name": io.file_stem(path),
+    }
     if settings.grid is not None:
         return _best_order(
             len(tiles),

@@ -77,13 +77,13 @@ def _reduced(image: Image, longest: int) -> NDArray[np.float32]:
     factor = math.ceil(max(height, width) / longest)
     channels = range(min(len(image.channels), len(CHANNEL_COLOURS)))
     reduced = np.empty((len(channels), math.ceil(height / factor), math.ceil(width / factor)), np.float32)
-    planes = (
-        [(slice(z, z + 1),) for z in range(0, *depth, math.ceil(depth[0] / MOST_PLANES))] if depth else []
-    )
+    planes: list[tuple[slice, ...]] = [()]
+    if depth:
+        planes = [(slice(z, z + 1),) for z in range(0, depth[0], math.ceil(depth[0] / MOST_PLANES))]
     side = factor * math.ceil(BLOCK_SIDE / factor)
     for top, left in itertools.product(range(0, height, side), range(0, width, side)):
         window = (slice(top, top + side), slice(left, left + side))
-        parts = [image.read((*plane, *window), level=level, channels=channels) for plane in planes or [()]]
+        parts = [image.read((*plane, *window), level=level, channels=channels) for plane in planes]
         block = np.concatenate(parts, axis=1).max(axis=1) if depth else parts[0]
         for channel, plane in enumerate(block):
             small = np.asarray(PIL.Image.fromarray(plane.astype(np.float32)).reduce(factor))

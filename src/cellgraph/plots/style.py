@@ -106,7 +106,7 @@ def save_figure(figure: Figure, stem: str | Path) -> dict[str, bytes]:
 def _tidy(figure: Figure) -> None:
     """Style what callers added after the axes were made."""
     for axes in figure.axes:
-        if axes.title.get_fontsize() > TITLE_SIZE:
+        if float(axes.title.get_fontsize()) > TITLE_SIZE:
             axes.title.set(fontsize=TITLE_SIZE)
     for artist in figure.findobj(lambda artist: isinstance(artist, Text | Legend | Axis)):
         if isinstance(artist, Text):

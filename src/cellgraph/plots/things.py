@@ -63,7 +63,8 @@ def plot(
     if graph is not None:
         _draw_edges(axes, cells, graph, MUTED if ground.light else "white", spacing)
     axes.scatter(
-        *cells.points[:, :2].T,
+        cells.points[:, 0],
+        cells.points[:, 1],
         c=(layer or plain_layer(1)).cell_colours() / 255,
         s=np.clip(spacing * (0.25 if tissue.image else 0.4), 0.6, 6) ** 2,
         linewidths=0,

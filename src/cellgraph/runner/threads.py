@@ -17,7 +17,7 @@ def limit_threads(threads: int | None) -> Iterator[None]:
     import numba
 
     before = numba.get_num_threads()
-    numba.set_num_threads(min(threads or before, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
+    numba.set_num_threads(min(threads or before, numba.config.NUMBA_NUM_THREADS))
     try:
         with _pools(len(sys.modules)).limit(limits=1, user_api="blas"):
             yield

@@ -8,6 +8,7 @@ by its likelihood on the inner folds.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -93,7 +94,7 @@ class PreparedBlend:
             )
         if len(self.families) > 1:
             # Each family counts alike here, so that a large one cannot drown a small one.
-            product, length = sum(products) / len(products), sum(lengths) / len(lengths)
+            product, length = (reduce(np.add, parts) / len(parts) for parts in (products, lengths))
             ridges += _pair(EVERYTHING, kernel_basis(product, marks), product, length, marks, 1)
         return ridges
 
@@ -164,7 +165,7 @@ class PreparedBlend:
             together[columns] = strengths[columns] / len(columns)
             if name != EVERYTHING:
                 importance[columns] += by_source[name] * ratio(strengths[columns], strengths[columns].sum())
-        importance += by_source[EVERYTHING] * ratio(together, together.sum())
+        importance += by_source[EVERYTHING] * ratio(together, together.sum(keepdims=True))
         relative = np.sqrt(ratio(strengths[self.free], strengths[self.free].max()))
         for cut, weight in zip(SPARSE_CUTS, weights[self.sources == STRONGEST], strict=True):
             excess = (relative - cut).clip(0) ** 2

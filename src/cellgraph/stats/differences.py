@@ -148,7 +148,7 @@ def _spread_within(values: Array, score: Array, by_group: bool) -> tuple[Array, 
     else:
         scores = standardised(np.where(observed, score, np.nan))
         explained = divide(np.nansum(values * scores, axis=1) ** 2, observed.sum(axis=1))
-        squares, fitted = np.maximum(np.nansum(values**2, axis=1) - explained, 0), 2
+        squares, fitted = np.maximum(np.nansum(values**2, axis=1) - explained, 0), np.array(2)
     freedom = observed.sum(axis=1) - fitted
     # Groups with no spread at all are given half their gap, which is the spread of the values as a whole.
     spread = np.sqrt(divide(squares, freedom))

@@ -56,7 +56,7 @@ def _informative_patients(outcome: Outcome, patients: Rows) -> float:
     """How many patients a balanced, uncensored cohort of the same precision would have."""
     count = len(np.unique(patients))
     if outcome.events is not None:
-        return float(min(count, 2 * max(outcome.events.sum(), 1)))
+        return float(min(count, 2 * max(int(outcome.events.sum()), 1)))
     if not outcome.has_classes:
         return float(count)
     sizes = np.array([len(np.unique(patients[outcome.values == code])) for code in np.unique(outcome.values)])

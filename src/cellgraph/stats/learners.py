@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from cellgraph.stats.outcomes import Outcome
 from cellgraph.stats.splits import Rows, Split
 
-Scorer = Callable[[Outcome], NDArray]
+type Scorer = Callable[[Outcome], NDArray]
 """From the fold's outcomes (draws, training rows) to scores (candidates, test rows, draws, columns)."""
 
 

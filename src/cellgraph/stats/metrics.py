@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from cellgraph.stats.outcomes import Outcome
 from cellgraph.stats.survival import concordances
 
-Weights = NDArray | float
+type Weights = NDArray | float
 
 
 def ratio(above: NDArray, below: NDArray) -> NDArray:

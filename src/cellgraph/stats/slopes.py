@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+type Array = NDArray[np.float64]
 
 NEGLIGIBLE = 1e-9
 # With fewer degrees of freedom, a standard error is too uncertain to weigh an estimate by.

@@ -7,8 +7,8 @@ share a fold's label-free work.
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Rows = NDArray[np.intp]
-Split = tuple[Rows, Rows]
+type Rows = NDArray[np.intp]
+type Split = tuple[Rows, Rows]
 
 FOLDS = 10
 MOST_PATIENTS_LEFT_OUT_SINGLY = 30

@@ -147,7 +147,7 @@ def _efron(
             continue
         for death in range(deaths):
             gone = death / deaths
-            total = max(at_risk[width, width] - gone * dying[width, width], 1e-300)
+            total = max(float(at_risk[width, width] - gone * dying[width, width]), 1e-300)
             likelihood -= np.log(total)
             for j in range(width):
                 mean[j] = (at_risk[width, j] - gone * dying[width, j]) / total

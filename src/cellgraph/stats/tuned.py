@@ -17,7 +17,7 @@ from cellgraph.stats.targets import memberships, predictions, recentre
 
 MOST_VALUES_HELD = 2_000_000
 
-Features = tuple[NDArray, NDArray, NDArray]
+type Features = tuple[NDArray, NDArray, NDArray]
 
 
 @dataclass(frozen=True, eq=False)

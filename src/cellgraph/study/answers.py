@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -63,7 +64,7 @@ class Answers:
 
 def check_columns(sheet: pd.DataFrame, settings: RunSettings) -> None:
     """Meet a mistyped column before the long work and not after it."""
-    named = {
+    named: dict[str, Sequence[str | None]] = {
         "--label": [] if (settings.label or "").casefold() == "compartment" else [settings.label],
         "--patient": [settings.patient],
         "--batch": [settings.batch],

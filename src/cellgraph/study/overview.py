@@ -79,7 +79,7 @@ def _components(cohort: Cohort, samples: pd.DataFrame) -> Figure:
     colours = plots.group_colours(labels)
     figure = plots.new_figure(6, 4)
     axes = figure.subplots()
-    axes.scatter(*scores.T, c=labels.map(colours).tolist(), s=26, linewidths=0)
+    axes.scatter(scores[:, 0], scores[:, 1], c=labels.map(colours).tolist(), s=26, linewidths=0)
     for place in np.flatnonzero(rows["check"] != "")[:MOST_NAMED]:
         axes.annotate(rows.index[place], scores[place], xytext=(4, 3), textcoords="offset points", fontsize=7)
     axes.set(xlabel=f"Component 1 ({shares[0]:.0%})", ylabel=f"Component 2 ({shares[1]:.0%})")

@@ -11,7 +11,7 @@ from scipy.spatial import Delaunay, cKDTree
 
 from cellgraph.synthetic.microscope import photograph, vignette
 
-Pattern = Callable[[NDArray, NDArray], NDArray]
+type Pattern = Callable[[NDArray, NDArray], NDArray]
 """Expression from 0 to 1, and NaN outside the embryo, at places in units of its length from its centre.
 
 The first coordinate runs from the head to the tail, and the second from the back to the belly.

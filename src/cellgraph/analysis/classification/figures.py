@@ -45,9 +45,7 @@ def permutation_histogram(validation: Validation) -> Figure:
     assert validation.null is not None
     figure = plots.new_figure(*PANEL)
     axes = figure.subplots()
-    axes.hist(
-        validation.null, bins=np.linspace(validation.metric.lowest, 1, 31), color=plots.MUTED, alpha=0.6
-    )
+    axes.hist(validation.null, bins=30, range=(validation.metric.lowest, 1), color=plots.MUTED, alpha=0.6)
     axes.axvline(validation.value, color=plots.ACCENT, linewidth=2)
     axes.set(xlabel=validation.metric.name.capitalize(), ylabel="Shuffles")
     return figure

@@ -18,10 +18,11 @@ MOST_CLASSES = 30
 
 def learnable(cohort: Cohort) -> tuple[Cohort, list[str]]:
     """The rows that a model is tested on, and what was left out. For survival, a row is a patient."""
-    outcome, notes = cohort.require_outcome(), []
+    outcome = cohort.require_outcome()
+    notes: list[str] = []
     if outcome.events is not None:
         cohort = cohort.by_patient()
-        events = int(np.count_nonzero(cohort.require_outcome().events))
+        events = int(np.count_nonzero(np.asarray(cohort.require_outcome().events)))
         if events < FEWEST_EVENTS:
             raise TooFew(
                 f"There are too few events to predict survival: {events} among "

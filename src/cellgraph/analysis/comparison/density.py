@@ -16,7 +16,7 @@ from cellgraph.core import ALL
 from cellgraph.stats.differences import Design, logarithms, q_values
 from cellgraph.stats.slopes import Array, divide, means_by
 
-Test = Callable[[Array, str, Sequence[Array]], pd.DataFrame]
+type Test = Callable[[Array, str, Sequence[Array]], pd.DataFrame]
 
 # Mixing is already measured against what the types' numbers would give.
 UNMOVED_BY_THINNING = ("mixing",)

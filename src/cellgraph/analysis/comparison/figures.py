@@ -74,8 +74,8 @@ def volcano(result: Comparison) -> Figure:
     tested = result.differences.dropna(subset="p_value")
     for finding, rows in tested.groupby("finding"):
         sureness = -np.log10(rows["p_value"].clip(lower=1e-300))
-        style = {"markersize": 3.5, "markeredgewidth": 0, "alpha": 0.8 if finding else 0.3}
-        axes.plot(rows["effect"], sureness, "o", color=COLOURS[finding], rasterized=True, **style)
+        colour = (COLOURS[finding], 0.8 if finding else 0.3)
+        axes.plot(rows["effect"], sureness, "o", color=colour, markersize=3.5, mew=0, rasterized=True)
     axes.set(xlabel=effect_label(result), ylabel="−log10 p")
     group_legend(figure, {kind or "no finding": COLOURS[kind] for kind in tested["finding"].unique()})
     return figure

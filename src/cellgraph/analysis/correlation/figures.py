@@ -61,8 +61,8 @@ def _blocked_map(axes: Axes, matrix: pd.DataFrame, blocks: np.ndarray, **style: 
         named = sizes >= SMALLEST_NAMED_BLOCK * len(blocks)
         middles, names = (starts + sizes / 2 - 0.5)[named], [str(name) for name in blocks[starts][named]]
         axes.set_yticks(middles, names, fontsize=7.5)
-        slant = {"rotation": 45, "ha": "right"} if blocks.dtype == object else {"rotation": 0, "ha": "center"}
-        axes.set_xticks(middles, names, fontsize=7.5, **slant)
+        slant, side = (0, "center") if blocks.dtype.kind in "iu" else (45, "right")
+        axes.set_xticks(middles, names, fontsize=7.5, rotation=slant, ha=side)
 
 
 def cluster_links(change: Change) -> Figure:

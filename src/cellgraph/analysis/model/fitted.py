@@ -57,14 +57,14 @@ class Model:
         """The model of all of a cohort's rows and its `used` columns."""
         return cls(
             # --where may name samples, which a model must not carry.
-            settings=ClassifySettings(**settings.stage(ClassifySettings).given() | {"where": ()}),
+            settings=settings.stage(ClassifySettings).model_copy(update={"where": ()}),
             features=cohort.features.to_numpy()[:, used],
             columns=cohort.columns.iloc[used],
             measured=tuple(str(name) for name in cohort.table if name not in wide.TEXT),
             outcome=validation.outcome,
             patients=validation.patients,
             calibration=calibrate(validation),
-            patient_calibration=by_patient and calibrate(by_patient),
+            patient_calibration=calibrate(by_patient) if by_patient else None,
             unit=cohort.unit,
         )
 

@@ -1,5 +1,7 @@
 """Which model the settings mean, and how it sees a cohort's columns."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
@@ -31,11 +33,12 @@ def resolve(settings: ModelSettings, kind: str) -> ModelSettings:
     settings = settings.stage(ModelSettings)
     classical = settings.selector != "none" or settings.balance != "thresholds"
     classifier = settings.classifier or (CLASSICAL[kind] if classical else "blend")
-    for option, value, known in [
+    choices: list[tuple[str, str, Collection[str]]] = [
         ("--classifier", classifier, classifiers_for(kind)),
         ("--selector", settings.selector, selectors_for(kind)),
         ("--balance", settings.balance, [settings.balance if CLASSICAL[kind] == "svm" else "thresholds"]),
-    ]:
+    ]
+    for option, value, known in choices:
         if value not in known:
             raise InputError(
                 f"{option} {value} does not apply to {OUTCOME_WORDS[kind]}. Use {listed(known, 12, word='or')}."
@@ -45,7 +48,7 @@ def resolve(settings: ModelSettings, kind: str) -> ModelSettings:
             "--classifier blend chooses features and evens out classes by itself. "
             "Leave out --selector and --balance, or name another classifier."
         )
-    return ModelSettings(**settings.given() | {"classifier": classifier})
+    return ModelSettings.model_validate(settings.given() | {"classifier": classifier})
 
 
 def learner_for(settings: ModelSettings, columns: pd.DataFrame) -> Learner:

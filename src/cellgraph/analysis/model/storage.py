@@ -28,10 +28,10 @@ def save_model(model: Model, folder: str | Path) -> None:
         "patients": model.patients,
         "outcome": outcome.values,
     }
+    if outcome.events is not None:
+        arrays["events"] = outcome.events
     with atomic_path(Path(folder, ARRAYS)) as partial:
-        np.savez_compressed(
-            partial, **arrays, **({} if outcome.events is None else {"events": outcome.events})
-        )
+        np.savez_compressed(partial, **arrays)
     description = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,

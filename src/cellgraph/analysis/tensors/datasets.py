@@ -22,7 +22,7 @@ from cellgraph.settings.tensor import TensorSettings
 
 log = logging.getLogger(__name__)
 
-Input = Source | np.ndarray | LabelledTensor
+type Input = Source | np.ndarray | LabelledTensor
 
 TABLE_OPTIONS = (
     "series",

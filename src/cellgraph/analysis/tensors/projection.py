@@ -46,8 +46,8 @@ def project(cultures: Dataset, tissue: Dataset, settings: TensorSettings) -> Fac
         tables = {label: getattr(one, name) for label, one in found.items()}
         return pd.concat(tables, names=["label"]).reset_index("label").reset_index(drop=True)
 
-    tables = {"distances": "distances", "projected_cultures": "cultures", "projected_tissue": "sections"}
-    tables = {file: stacked(name) for file, name in (tables | {"joint_svd": "joint"}).items()}
+    files = {"distances": "distances", "projected_cultures": "cultures", "projected_tissue": "sections"}
+    tables = {file: stacked(name) for file, name in (files | {"joint_svd": "joint"}).items()}
     loadings = pd.concat({label: one.loadings for label, one in found.items()}, axis=1)
     loadings.columns = [f"{name} [{label}]" if len(found) > 1 else name for label, name in loadings.columns]
     scores = [

@@ -63,9 +63,10 @@ def read_rows(
     table = table.drop(columns=[name for name in table if str(name).casefold() in of_modes])
     if shared_sheet:
         sheet = sheet_rows.match_samples(sheet, table["sample"], []).dropna(axis=1, how="all")
-    options = {name: value for name, value in settings.given().items() if name in CohortSettings.model_fields}
     raw = settings.whole_organ or bool(settings.features)
-    cohort = build_cohort(table, sheet, CohortSettings(**options | {"whole_organ": raw}))
+    cohort = build_cohort(
+        table, sheet, settings.stage(CohortSettings).model_copy(update={"whole_organ": raw})
+    )
     if cohort.by_compartment:
         raise InputError("A tensor's labels belong to its samples. Use --slices compartment, not --label.")
     enough = wide.has_enough_cells(cohort.table, settings.min_type_cells)

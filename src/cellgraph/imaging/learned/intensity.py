@@ -9,7 +9,7 @@ CHANNELS = 4
 _SAMPLED_PIXELS = 40_000
 
 
-Levels = tuple[float, float]
+type Levels = tuple[float, float]
 
 
 def intensity_levels(pictures: Sequence[np.ndarray], *, brightfield: bool) -> Levels:

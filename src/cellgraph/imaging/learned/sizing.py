@@ -70,7 +70,7 @@ def _windows(planes: np.ndarray, count: int) -> list[np.ndarray]:
     windows = [planes[:, top : top + WINDOW, left : left + WINDOW] for top in tops for left in lefts]
     if len(windows) > count:
         contrast = np.array([window[0, ::3, ::3].std() for window in windows])
-        busy = max(count, np.count_nonzero(contrast > 0.3 * contrast.max()))
+        busy = max(count, int(np.count_nonzero(contrast > 0.3 * contrast.max())))
         ranked = np.argsort(-contrast, kind="stable")
         windows = [
             windows[index]

@@ -95,7 +95,7 @@ def match_depth(first: NDArray, second: NDArray) -> NDArray:
 def overlap(first: NDArray, second: NDArray, offset: NDArray) -> tuple[NDArray, NDArray]:
     """The parts of two arrays that coincide, given an offset along their last two axes."""
     here, there = overlap_slices(first.shape[-2:], second.shape[-2:], offset)
-    return first[(..., *here)], second[(..., *there)]
+    return first[..., *here], second[..., *there]  # type: ignore[arg-type]
 
 
 def overlap_slices(

@@ -10,7 +10,7 @@ from scipy.sparse.linalg import splu
 
 from cellgraph.imaging.stitching.matching import Match
 
-Pair = tuple[int, int]
+type Pair = tuple[int, int]
 
 LARGEST_MISFIT = 1.5
 """Pixels by which a seam may disagree with the placement."""

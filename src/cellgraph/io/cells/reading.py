@@ -107,8 +107,8 @@ def read_cell_table(source: Any, *, markers: Sequence[str] = (), **options: Any)
     frame.attrs = {}
     if tool.leaves_gaps and not np.isfinite(points[:, :2]).all():
         placed = np.isfinite(points[:, :2]).all(axis=1)
-        rows = quoted(frame.index[~placed] + 1).replace("'", "")
-        log.warning("%s: left out the rows with no position (%s below the header).", name, rows)
+        numbers = quoted(frame.index[~placed] + 1).replace("'", "")
+        log.warning("%s: left out the rows with no position (%s below the header).", name, numbers)
         frame, points, scales = frame[placed], points[placed], scales[placed] if len(scales) > 1 else scales
 
     stem = file_stem(source) if isinstance(source, str | Path) else ""
@@ -203,7 +203,7 @@ def _roles(columns: Columns, axes: int) -> dict[str, str]:
 def _other_columns(
     frame: pd.DataFrame, columns: Columns, markers: dict[str, str], source: str
 ) -> pd.DataFrame:
-    used = {name for names in columns.position.values() for name in names}
+    used: set[str | None] = {name for names in columns.position.values() for name in names}
     used |= {columns.unit, "sample" if "sample" in columns.sample else None}
     used |= {name for name in (*columns.sample, columns.cell_type) if key(name) in _OUR_COLUMNS}
     short_names = {column: marker for marker, column in markers.items() if marker not in frame}

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 MOST_SAMPLES = 100_000
 
-Rows = slice | NDArray[np.intp]
+type Rows = slice | NDArray[np.intp]
 
 
 def split_samples(

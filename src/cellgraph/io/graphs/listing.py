@@ -15,8 +15,8 @@ from cellgraph.io.cells.reading import cells_frame
 
 FORMAT_VERSION = 1
 
-Graphs = CellGraph | Sequence[CellGraph]
-Values = pd.DataFrame | Sequence[pd.DataFrame] | None
+type Graphs = CellGraph | Sequence[CellGraph]
+type Values = pd.DataFrame | Sequence[pd.DataFrame] | None
 
 
 @dataclass(frozen=True)

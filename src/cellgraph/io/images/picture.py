@@ -1,5 +1,6 @@
 """PNG, JPEG and BMP."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
@@ -15,7 +16,7 @@ MOST_PIXELS = 2**30
 # Even a blank picture of one bit a pixel compresses no further.
 _MOST_PIXELS_PER_BYTE = 8300
 _PNG_DEPTH_AT = 24
-_KINDS = {
+_KINDS: dict[bytes, Callable[[Path], ImageFile.ImageFile]] = {
     b"\x89P": PngImagePlugin.PngImageFile,
     b"\xff\xd8": JpegImagePlugin.JpegImageFile,
     b"BM": BmpImagePlugin.BmpImageFile,

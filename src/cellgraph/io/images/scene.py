@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Scale = Mapping[str, float]
-Index = tuple[slice, ...]
+type Scale = Mapping[str, float]
+type Index = tuple[slice, ...]
 
 UNNAMED = "Q"
 CHANNEL_AXES = "CES"

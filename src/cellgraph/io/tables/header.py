@@ -11,7 +11,7 @@ from cellgraph.io.tables.names import as_text, key
 SEARCHED_ROWS = 60
 MOST_COLUMNS = 50_000
 
-Rows = Sequence[Sequence[object]]
+type Rows = Sequence[Sequence[object]]
 
 _NUMBER = re.compile(r"\s*[+-]?[\d.,]+([eE][+-]?\d+)?\s*")
 

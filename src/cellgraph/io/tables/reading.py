@@ -13,7 +13,7 @@ from cellgraph.io.tables.header import Wanted, column_names
 from cellgraph.io.tables.names import key, text_categories
 from cellgraph.io.tables.workbooks import is_workbook, read_workbook
 
-Source = str | Path | pd.DataFrame
+type Source = str | Path | pd.DataFrame
 
 MOST_VALUES = 10**9
 

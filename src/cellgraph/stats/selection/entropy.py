@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-Bins = NDArray[np.int64]
+type Bins = NDArray[np.int64]
 
 
 class Discretiser:

@@ -15,7 +15,7 @@ from cellgraph.stats.selection.rankings import Relief, f_scores
 TOP_COUNTS = (2, 5, 10, 20, 50)
 RANKERS = ("f-score", "relief")
 
-Selection = Callable[[Outcome], NDArray[np.intp]]
+type Selection = Callable[[Outcome], NDArray[np.intp]]
 """From outcomes to each draw's chosen columns, the best first, padded with -1."""
 
 

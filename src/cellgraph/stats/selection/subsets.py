@@ -12,7 +12,7 @@ STALE_EXPANSIONS = 5
 LEAST_GAIN = 1e-5
 TRIES_PER_FEATURE, MOST_TRIES = 77, 300
 
-Found = tuple[list[int], float]
+type Found = tuple[list[int], float]
 
 
 def fcbf(bins: Bins, labels: NDArray) -> Found:
