@@ -26,7 +26,7 @@ def draw_tissue(axes, file, graph):
 
 
 if __name__ == "__main__":
-    study, source = cg.Study(sys.argv[1]), data_folder() / "cohorts" / "ucsb-breast"
+    study, source = cg.Study(Path(sys.argv[1])), data_folder() / "cohorts" / "ucsb-breast"
     cells = cg.read_samples(study.folder / "cells.csv")
     held_out = pd.read_csv(study.folder / "held_out.csv").sort_values("score_malignant")
     files = {file.stem: file for file in (source / "images").iterdir()}

@@ -16,7 +16,7 @@ RELATIVE_NOISE = 1e-12
 def with_keys(table: pd.DataFrame) -> pd.DataFrame:
     """The table with all of `KEYS` as text, each combination once."""
     graphs = table["graph"].astype(object).where(table["graph"].notna(), "") if "graph" in table else ""
-    table = table.assign(compartment=table.get("compartment", ALL), graph=graphs)
+    table = table.copy().assign(compartment=table.get("compartment", ALL), graph=graphs)
     table = table.assign(**table[KEYS].astype(str)).reset_index(drop=True)
     if (repeated := table.duplicated(KEYS)).any():
         sample, compartment, _ = table.loc[repeated, KEYS].iloc[0]

@@ -21,7 +21,8 @@ TEXT_COLUMNS = ("sample", "compartment", "graph", "unit", "estimated")
 def read_features(source: Source) -> pd.DataFrame:
     """A feature table with its features as floats. Blank `graph` and `estimated` values are ""."""
     name = source_name(source)
-    frame = read_table(source, text=TEXT_COLUMNS)
+    # Copying joins the hundreds of columns into one block, without which pandas warns at each new one.
+    frame = read_table(source, text=TEXT_COLUMNS).copy()
     if "sample" not in frame:
         raise InputError(f"{name} has no 'sample' column, so it is not a feature table.")
     if frame["sample"].isna().any():
@@ -44,7 +45,7 @@ def read_features(source: Source) -> pd.DataFrame:
             column: to_numbers(values, name) if column not in TEXT_COLUMNS else values
             for column, values in frame.items()
         }
-    )
+    ).copy()
     for column in blanks.keys() & set(frame.columns):
         frame[column] = frame[column].where(frame[column].notna(), blanks[column])
     frame["compartment"] = one_spelling(frame["compartment"], name).astype(object)

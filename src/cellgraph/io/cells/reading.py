@@ -26,6 +26,7 @@ from cellgraph.settings.reading import ReadSettings
 
 log = logging.getLogger(__name__)
 
+_MOST_BLOCKS = 50
 _OUR_COLUMNS = ("x", "y", "z", "sample", "unit", "celltype")
 
 
@@ -214,4 +215,6 @@ def _other_columns(
         if name not in used:
             short = short_names.get(name, name)
             values[f"input_{short}" if key(short) in _OUR_COLUMNS else short] = frame[name]
-    return pd.DataFrame(values, index=frame.index, copy=False)
+    table = pd.DataFrame(values, index=frame.index, copy=False)
+    # Copying joins a wide panel into few blocks, without which pandas warns at each new column.
+    return table.copy() if table.shape[1] > _MOST_BLOCKS else table
