@@ -27,14 +27,14 @@ def draw_tissue(axes, file, graph):
 
 if __name__ == "__main__":
     study, source = cg.Study(Path(sys.argv[1])), data_folder() / "cohorts" / "ucsb-breast"
-    cells = cg.read_samples(study.folder / "cells.csv")
+    cells = {one.sample: one for one in cg.read_samples(study.folder / "cells.csv")}
     held_out = pd.read_csv(study.folder / "held_out.csv").sort_values("score_malignant")
     files = {file.stem: file for file in (source / "images").iterdir()}
     figure = plots.new_figure(9.6, 3.4)
     *tissues, scores = figure.subplots(1, 3, width_ratios=(1, 1, 0.8))
     for axes, (label, rows) in zip(tissues, held_out.groupby("label"), strict=True):
         typical = rows["sample"].iloc[len(rows) // 2]
-        draw_tissue(axes, files[typical], cg.radius_graph(cells[typical], study.result["study"]["radius"]))
+        draw_tissue(axes, files[typical], cg.radius_graph(cells[typical], *study.result["study"]["radius"]))
         axes.set_title(label.capitalize())
     plots.strip_plot(scores, held_out["score_malignant"], held_out["label"])
     scores.set(ylabel="Held-out score for malignant", title=f"{len(held_out)} images")
