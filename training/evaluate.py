@@ -8,7 +8,6 @@ import numpy as np
 
 from benchmarks.nuclei_scores import centres_of, count_centres, count_dots, count_outlines, f1
 from cellgraph.imaging.learned import detect_nuclei, estimate_diameter
-from cellgraph.imaging.learned.detection import THRESHOLD
 
 from .data import SETS, load_examples
 
@@ -17,7 +16,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("networks", type=Path, nargs="+")
     parser.add_argument("--size", type=Path, help="a size network; without one the true diameter is given")
-    parser.add_argument("--thresholds", type=float, nargs="+", default=[THRESHOLD])
+    parser.add_argument("--thresholds", type=float, nargs="+", default=[None])
     parser.add_argument("--all-of", choices=SETS, help="score all train rows of a set that was left out")
     options = parser.parse_args()
     examples = [

@@ -2,13 +2,15 @@
 
 Fewer cells of a type mean fewer neighbours, more pieces and longer paths, with no change in how the
 cells are arranged. Two corrections are made, since each misses what the other catches, and the one
-that leaves the weaker effect is reported.
+that leaves the weaker effect is reported. Both are straight lines, which fail as the densities part, so
+what is left must also exceed the density's own effect.
 """
 
 from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr, ndtri
 
 from cellgraph.analysis.cohort import Cohort
 from cellgraph.analysis.wide import with_keys
@@ -42,17 +44,16 @@ def adjusted_effects(
     density, degree = _own_values(cohort, table, densities, design)
     of_types = logarithms(design.means(densities.drop(columns=ALL)))
     of_whole = logarithms(design.means(densities[[ALL]]))
-    sees_others = (
-        (columns["compartment"] == ALL) | columns["feature"].str.contains("hybrid|impurity|entropy")
-    ).to_numpy()
+    counts_types = columns["feature"].str.contains("hybrid|impurity|entropy").to_numpy()
+    sees_others = counts_types | (columns["compartment"] == ALL).to_numpy()
 
     graph = (columns["role"] == "graph") & effects["p_value"].notna()
     adjusted = effects[ESTIMATES].where(graph, axis=0)
     moved = graph & ~columns["family"].isin(UNMOVED_BY_THINNING)
     for contrast, part in effects[moved].groupby("contrast"):
         rows = part.index.to_numpy()
-        others = [*of_whole, *_suspects(of_types, contrast, test)]
-        held = [np.where(sees_others[rows, None], other, 0) for other in others]
+        suspects = _suspects(of_types, contrast, test)
+        held = [np.where(sees_others[rows, None], other, 0) for other in (*of_whole, *suspects)]
         regressed = test(values[rows], contrast, [density[rows], *held])[ESTIMATES]
         rescaled = test(_less_thinning(values[rows], density[rows], degree[rows], design), contrast, held)[
             ESTIMATES
@@ -60,11 +61,28 @@ def adjusted_effects(
         direction = np.sign(part["effect"].to_numpy())
         weaker = _support(rescaled, direction) < _support(regressed, direction)
         adjusted.loc[rows] = np.where(weaker[:, None], rescaled, regressed)
+        margin = _clear_effects(test(density[rows], contrast, ()))
+        for suspect in suspects:
+            margin = np.maximum(
+                margin, counts_types[rows] * _clear_effects(test(suspect[None], contrast, ()))
+            )
+        adjusted.loc[rows, "p_value"] = _p_beyond(adjusted.loc[rows], margin)
 
     # With several groups, the plain p-value has already paid for the choice of pair.
     either = np.maximum(effects["p_value"], adjusted["p_value"] * len(design.contrasts)).clip(upper=1)
     either = either.where(adjusted["effect"] * effects["effect"] > 0, 1).where(graph)
     return adjusted.assign(q_value=q_values(either)).add_prefix("adjusted_")
+
+
+def _clear_effects(table: pd.DataFrame) -> Array:
+    return np.where(table["p_value"] < SUSPECT_P, table["effect"].abs(), 0)
+
+
+def _p_beyond(table: pd.DataFrame, margin: Array) -> Array:
+    """The p-value that each effect's size is no more than its margin, by the normal approximation."""
+    p_value, size = table["p_value"].to_numpy(), table["effect"].abs().to_numpy()
+    beyond = np.nan_to_num(divide(np.maximum(size - margin, 0), size))
+    return np.where(margin > 0, 2 * ndtr(ndtri(np.maximum(p_value, 1e-300) / 2) * beyond), p_value)
 
 
 def _support(table: pd.DataFrame, direction: Array) -> Array:

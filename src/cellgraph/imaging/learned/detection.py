@@ -11,7 +11,8 @@ from .contract import BLOCK, DIAMETER, FIRST_TYPE, NUCLEUS_TYPES, STRIDE
 from .intensity import Levels, encode, intensity_levels, to_planes
 from .resampling import first_sample, resample
 
-THRESHOLD = 0.35
+# The confidence that makes a nucleus. Faint marks are mostly nuclei in histology, and mostly haze in fluorescence.
+BRIGHTFIELD_THRESHOLD, FLUORESCENCE_THRESHOLD = 0.35, 0.55
 # Enlarging further shows the network nothing more, and costs the square in time and memory.
 MOST_ZOOM = 2.5
 
@@ -31,7 +32,7 @@ def detect_nuclei(
     brightfield: bool,
     levels: Levels | None = None,
     origin: tuple[int, int] = (0, 0),
-    threshold: float = THRESHOLD,
+    threshold: float | None = None,
     weights: Path = network.NUCLEUS_WEIGHTS,
 ) -> Nuclei:
     """The nuclei of a (Y, X) or (Y, X, 3) image in which a typical one is `diameter` pixels across.
@@ -40,6 +41,7 @@ def detect_nuclei(
     the whole image from about five diameters inside their edges.
     """
     levels = levels or intensity_levels([pixels], brightfield=brightfield)
+    threshold = threshold or (BRIGHTFIELD_THRESHOLD if brightfield else FLUORESCENCE_THRESHOLD)
     zoom = min(DIAMETER / diameter, MOST_ZOOM)
     channels = encode(resample(to_planes(pixels, levels, brightfield=brightfield), zoom, origin), brightfield)
     top, left = (first_sample(start, zoom) % BLOCK for start in origin)
