@@ -155,7 +155,6 @@ def test_thinning_is_composition_and_scattering_is_architecture(tissue, kept, fi
 @pytest.mark.usefixtures("data")
 def test_heavy_thinning_in_real_tissue_is_no_finding_of_architecture():
     cells, random = thinning.crops(), np.random.default_rng(5)
-    cells = cells[cells["cell_type"].isin(["Sinusoidal cells", "Myeloid cells"])]
     after = thinning.measure(thinning.changed(cells, "Sinusoidal cells", 0.3, random))
     counts = thinning.findings(thinning.measure(cells), after, random).counts
     assert counts["composition"] > 0
