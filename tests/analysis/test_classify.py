@@ -45,7 +45,7 @@ def test_meaningless_labels_of_patients_with_many_images_are_no_finding():
     table, sheet = study(TWO, images=6, effect=0)
     assert "do not tell" in classified(table, sheet).answer
     by_image = classified(table, sheet.drop(columns="patient"))
-    assert by_image.validation.value > 0.9
+    assert by_image.validation.p_value < 0.05
     assert "each sample counted as a separate individual" in by_image.answer.split(". ")[0]
 
 
@@ -58,7 +58,8 @@ def test_what_shows_in_one_of_a_patients_samples_is_found_by_patient():
 
 def test_three_unequal_classes_are_told_apart():
     result = classified(*study(["a"] * 20 + ["b"] * 8 + ["c"] * 6, effect=6))
-    assert result.class_rates["sensitivity"].min() > 0.7
+    assert result.class_rates["sensitivity"].min() > 0.6
+    assert result.validation.value > 0.85
     assert result.validation.chance == pytest.approx(1 / 3)
 
 
@@ -146,3 +147,12 @@ def test_what_cannot_be_classified_is_named(labels, options, message, tmp_path, 
     assert command("classify", *study(labels), tmp_path, *options) == 2
     assert message in caplog.text
     assert not (tmp_path / "out").exists()
+
+
+def test_noisier_features_in_smaller_samples_are_no_signal_and_the_sizes_are_named():
+    table, sheet = study(TWO, effect=0)
+    small = (sheet.set_index("sample")["label"][table["sample"]] == "treated").to_numpy()
+    table.loc[small, table.columns.str.startswith("noise")] *= 3
+    result = classified(table.assign(nodes=np.where(small, 500, 4000)), sheet)
+    assert result.validation.value < 0.7
+    assert "A typical 'treated' sample has 500 cells" in " ".join(result.notices)

@@ -3,12 +3,12 @@
 No single model suits every small, wide cohort. The signal may lie in one family, thinly in all, or in
 a few features among thousands, and a few dozen patients cannot settle which. So the blend fits ridge
 models to each family and to all together, and sparse models to the strongest features, and weighs each
-by its likelihood on the inner folds.
+by its likelihood on the inner folds. All are linear: a Gaussian kernel would tell small specimens from
+large ones by how noisy their features are.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,8 +21,7 @@ from cellgraph.stats.shrunken import shrunken_scores
 from cellgraph.stats.splits import Rows
 from cellgraph.stats.targets import predictions, regression_targets
 
-LINEAR_PENALTIES = (0.05, 0.5, 5.0)
-CURVED_PENALTIES = (0.3,)
+PENALTIES = (0.05, 0.5, 5.0)
 SPARSE_CUTS = (0.4, 0.65, 0.85)
 PATIENT_CORRELATION = 0.5
 """How alike two samples of one patient are taken to be, in weighing rows."""
@@ -54,7 +53,6 @@ class Blend:
 class _Ridge:
     source: str
     basis: NDArray[np.float64]
-    penalties: tuple[float, ...]
     prior: float
 
 
@@ -68,12 +66,8 @@ class PreparedBlend:
         self.ridges = self._family_ridges(blend.simplest)
         if blend.given:
             basis = fold.values[:, blend.given] / np.sqrt(len(blend.given))
-            self.ridges.append(_Ridge(GIVEN, basis, LINEAR_PENALTIES, 1))
-        ridges = [
-            (ridge.source, ridge.prior / len(ridge.penalties))
-            for ridge in self.ridges
-            for _ in ridge.penalties
-        ]
+            self.ridges.append(_Ridge(GIVEN, basis, 1))
+        ridges = [(ridge.source, ridge.prior / len(PENALTIES)) for ridge in self.ridges for _ in PENALTIES]
         sources, priors = zip(*ridges, *[(STRONGEST, 1 / len(SPARSE_CUTS))] * len(SPARSE_CUTS), strict=True)
         self.sources, self.priors = np.array(sources), np.array(priors)
         self.parts = [self.sources != GIVEN, *([self.sources == GIVEN] if blend.given else [])]
@@ -83,19 +77,15 @@ class PreparedBlend:
         """Single families share a prior of 1, as do the models of all features, and the sparse models."""
         marks = landmarks(self.fold.trained)
         priors = {name: max(len(self.families) - 1, 1) if name == simplest else 1 for name in self.families}
-        ridges, products, lengths = [], [], []
+        ridges, products = [], []
         for name, columns in self.families.items():
             values = self.fold.values[:, columns] / np.sqrt(len(columns))
             products.append(values @ values[marks].T)
-            lengths.append(np.einsum("np,np->n", values, values))
-            linear = values if len(columns) <= len(marks) else kernel_basis(products[-1], marks)
-            ridges += _pair(
-                name, linear, products[-1], lengths[-1], marks, priors[name] / sum(priors.values())
-            )
+            basis = values if len(columns) <= len(marks) else kernel_basis(products[-1], marks)
+            ridges.append(_Ridge(name, basis, priors[name] / sum(priors.values())))
         if len(self.families) > 1:
             # Each family counts alike here, so that a large one cannot drown a small one.
-            product, length = (reduce(np.add, parts) / len(parts) for parts in (products, lengths))
-            ridges += _pair(EVERYTHING, kernel_basis(product, marks), product, length, marks, 1)
+            ridges.append(_Ridge(EVERYTHING, kernel_basis(np.mean(products, axis=0), marks), 1))
         return ridges
 
     def scorer(self, train: Rows, test: Rows) -> Scorer:
@@ -103,7 +93,7 @@ class PreparedBlend:
         # In proportion to the rows, so that inner and outer scores are on one scale.
         strength = weights.sum() / self.fold.trained
         smoothers = [
-            Smoother.fit(ridge.basis[train], ridge.basis[test], weights, strength * np.array(ridge.penalties))
+            Smoother.fit(ridge.basis[train], ridge.basis[test], weights, strength * np.array(PENALTIES))
             for ridge in self.ridges
         ]
         shares = (weights / weights.sum()).astype(np.float32)
@@ -115,8 +105,8 @@ class PreparedBlend:
             targets = self._targets(outcome)[train]
             result = np.empty((self.candidates, len(test), *targets.shape[1:]), np.float32)
             flat, start = targets.reshape(len(train), -1), 0
-            for ridge, smoother in zip(self.ridges, smoothers, strict=True):
-                stop = start + len(ridge.penalties)
+            for smoother in smoothers:
+                stop = start + len(PENALTIES)
                 smoother.predict(flat, out=result[start:stop].reshape(-1, flat.shape[1]))
                 start = stop
             result[start:] = shrunken_scores(singles, tested, targets, np.array(SPARSE_CUTS))
@@ -172,14 +162,3 @@ class PreparedBlend:
             importance[self.free] += weight * ratio(excess, excess.sum())
         leading = np.argsort(-importance, kind="stable")[:MOST_LEADING]
         return Choice(leading[importance[leading] > LEADING_SHARE * importance.max()], by_source)
-
-
-def _pair(
-    source: str, linear: NDArray, products: NDArray, lengths: NDArray, marks: Rows, prior: float
-) -> list[_Ridge]:
-    """A linear model, and one with a Gaussian kernel, of the same features."""
-    curved = kernel_basis(np.exp(products - (lengths[:, None] + lengths[marks]) / 2), marks)
-    return [
-        _Ridge(source, linear, LINEAR_PENALTIES, prior * 2 / 3),
-        _Ridge(source, curved, CURVED_PENALTIES, prior / 3),
-    ]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cellgraph.analysis.classification.result import Evaluation
-from cellgraph.analysis.classification.sufficiency import FEWEST_PER_CLASS, learnable
+from cellgraph.analysis.classification.sufficiency import FEWEST_PER_CLASS, learnable, unequal_sizes
 from cellgraph.analysis.classification.tables import requested_tables
 from cellgraph.analysis.classification.trials import Trials
 from cellgraph.analysis.classification.wording import NO_GRAPHS, STAIN
@@ -21,6 +21,7 @@ MOST_BATCHES = 50
 def evaluate(cohort: Cohort, settings: ClassifySettings) -> Evaluation:
     """How well the features predict the outcome. Raises `TooFew` where that cannot be said."""
     cohort, notes = learnable(cohort)
+    notes += [] if settings.whole_organ else unequal_sizes(cohort)
     trials = Trials(cohort, settings)
     if not _can_train(trials.splits, cohort):
         raise InputError(

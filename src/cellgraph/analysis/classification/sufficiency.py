@@ -7,13 +7,14 @@ import pandas as pd
 
 from cellgraph.analysis.cohort import Cohort
 from cellgraph.analysis.errors import TooFew
-from cellgraph.core import counted, listed, quoted
+from cellgraph.core import ALL, counted, listed, quoted
 from cellgraph.stats import Outcome
 
 FEWEST_PER_CLASS = 3
 FEWEST_PATIENTS = {"classes": 4, "ordered": 6, "number": 8, "survival": 8}
 FEWEST_EVENTS = 8
 MOST_CLASSES = 30
+UNEQUAL_SIZES = 2
 
 
 def learnable(cohort: Cohort) -> tuple[Cohort, list[str]]:
@@ -39,6 +40,22 @@ def learnable(cohort: Cohort) -> tuple[Cohort, list[str]]:
             f"There are too few {cohort.individual}s to test a model: {count}, where at least {fewest} are needed."
         )
     return cohort, notes
+
+
+def unequal_sizes(cohort: Cohort) -> list[str]:
+    """A caution where one class has far smaller samples, which no form of the features wholly hides."""
+    outcome, table = cohort.require_outcome(), cohort.table
+    if not outcome.has_classes or cohort.by_compartment or "nodes" not in table:
+        return []
+    cells = table[table["compartment"] == ALL].groupby("sample")["nodes"].first().reindex(cohort.samples)
+    typical = cells.groupby(outcome.labels).median()
+    if not typical.max() >= UNEQUAL_SIZES * typical.min():
+        return []
+    return [
+        f"A typical '{typical.idxmin()}' sample has {typical.min():,.0f} cells and a typical '{typical.idxmax()}' "
+        f"sample {typical.max():,.0f}. If that comes from how much tissue was imaged, a model can learn it. "
+        "Compare regions of one size."
+    ]
 
 
 def _without_small_classes(cohort: Cohort, notes: list[str]) -> Cohort:
