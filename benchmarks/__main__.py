@@ -1,9 +1,10 @@
 """Every timing of docs/speed.md, each in a process of its own. Run it on an idle machine; it takes about an hour.
 
-pip install squidpy m2stitch && pip install --no-deps histomicstk
-python -m benchmarks
+pip install squidpy && pip install --no-deps histomicstk
+python -m benchmarks [PYTHON]   # PYTHON has m2stitch, which needs older libraries than we do
 """
 
+import shlex
 import subprocess
 import sys
 
@@ -15,7 +16,7 @@ TIMINGS = (
     "segmentation model --speed --sets dsb2018 bsst265 tnbc brca-m2c",
     "slide",
     "chan_vese",
-    "stitch_speed",
+    *(f"stitch_speed --peer {shlex.quote(python)}" for python in sys.argv[1:2]),
     "validation_speed",
     "tensors",
     "acini_speed",
@@ -30,6 +31,6 @@ TIMINGS = (
 failed = []
 for timing in TIMINGS:
     print(f"\npython -m benchmarks.{timing}", flush=True)
-    if subprocess.run([sys.executable, "-m", *f"benchmarks.{timing}".split()]).returncode:
+    if subprocess.run([sys.executable, "-m", *shlex.split(f"benchmarks.{timing}")]).returncode:
         failed.append(timing)
 sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)
