@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import cellgraph as cg
-from cellgraph.cli import main
+from cellgraph.cli import COMMANDS, main
 from tests.report.browser import check_report
 
 ROOT = Path(__file__).parents[2]
@@ -76,6 +76,17 @@ def test_every_link_leads_to_a_file_and_every_page_is_linked():
     }
     assert [target for target in targets if not target.exists()] == []
     assert set(ROOT.glob("docs/**/*.md")) <= targets
+
+
+def test_every_option_in_the_manual_exists(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+    for command in (name for group in COMMANDS.values() for name in group):
+        main([command, "--help"])
+    option = re.compile(r"--[a-z][\w-]+")
+    known = {"--help", *option.findall(capsys.readouterr().out)}
+    lines = [line for page in ROOT.glob("docs/**/*.md") for line in page.read_text("utf-8").splitlines()]
+    ours = (line for line in lines if not re.search(r"benchmarks|dask (worker|scheduler)", line))
+    assert set(option.findall("\n".join(ours))) - known == set()
 
 
 def test_every_public_name_is_in_the_api_page():

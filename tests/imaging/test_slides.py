@@ -96,9 +96,9 @@ def test_an_area_out_of_focus_is_left_out_and_named(detection, caplog):
     centres = scattered(shape, 26)
     pixels = stained(balls(shape, centres, 7))
     pixels[:, 500:] = ndimage.gaussian_filter(pixels, (4, 4, 0))[:, 500:]
-    x = cg.find_cells(
-        pixels, method="watershed", nucleus_diameter=14, tissue_detection=detection
-    ).cells.points[:, 0]
+    x = cg.find_cells(pixels, method="watershed", nucleus_diameter=14, keep_glass=not detection).cells.points[
+        :, 0
+    ]
     assert (x < 480).sum() == pytest.approx((centres[:, 1] < 480).sum(), abs=2)
     assert (x > 620).any() != detection
     assert ("out of focus" in caplog.text) == detection

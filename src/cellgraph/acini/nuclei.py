@@ -59,7 +59,7 @@ def find_nuclei(image: Image, channel: NDArray, diameter: float) -> Nuclei:
         Image.from_array(pixels, axes="ZYX"[-image.ndim :], pixel_size=scale, name=image.name),
         nucleus_diameter=diameter / stretch,
         stain="fluorescence",
-        tissue_detection=False,
+        keep_glass=True,
         keep_labels=True,
     )
     assert found.labels is not None

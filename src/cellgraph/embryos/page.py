@@ -139,7 +139,7 @@ def image_sections(
     doubtful = gallery(
         used[used["doubtful"] != ""],
         "Each should have its head on the left and its back up. The captions say where those were taken to be "
-        f"in the original image. To correct one, change its `head` or `dorsal`, {correct}.",
+        f"in the original image. To correct one, change its 'head' or 'dorsal', {correct}.",
     )
     colours = " The probe is green and the nuclei are magenta." * (FLUORESCENCE in set(used["modality"]))
     aligned = gallery(used[used["doubtful"] == ""], f"The head is on the left and the back is up.{colours}")

@@ -207,7 +207,7 @@ def _warn_of(embryos: pd.DataFrame, rejected: pd.DataFrame, stages: int, worksho
     if doubtful := int((embryos["doubtful"] != "").sum()):
         workshop.warn(
             f"The orientation of {counted(doubtful, 'embryo')} is doubtful. Check the report's gallery, correct "
-            "`head` and `dorsal` in a copy of embryos.csv, and run again with that as the sheet."
+            "'head' and 'dorsal' in a copy of embryos.csv, and run again with that as the sheet."
         )
     if stages > page.MOST_STAGES:
         workshop.warn(

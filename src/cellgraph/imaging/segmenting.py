@@ -160,7 +160,7 @@ def make_plan(image: Image, settings: SegmentSettings, nuclei: Source | None = N
         return Plan(view)
     if suitable_level(image, diameter) != view.level:
         view = open_view(image, settings, diameter)
-    coverage = Coverage(view, diameter) if settings.tissue_detection else None
+    coverage = None if settings.keep_glass else Coverage(view, diameter)
     return Plan(view, diameter, make_finder(view, method, diameter, settings), coverage)
 
 

@@ -30,8 +30,8 @@ class SegmentSettings(Settings):
     leave_out: Names = ()
     """GeoJSON classes whose cells are left out, or `region` to leave out each sample's whole region."""
 
-    tissue_detection: bool = True
-    """Leave out bare glass and, on whole slides, areas that are out of focus."""
+    keep_glass: bool = False
+    """Do not leave out bare glass or, on whole slides, areas that are out of focus."""
 
     nucleus_types: Annotated[bool, Only("method", ("auto", "model"))] = False
     """Type the nuclei of H&E as tumour, lymphocyte or stromal. Learned from breast cancer only."""
