@@ -4,6 +4,7 @@ import errno
 import logging
 import signal
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor, Executor, Future
@@ -116,6 +117,8 @@ def _on_this_machine(
 
 
 def _in_workers(task: Callable[[Any], Any], queue: Queue, workers: int) -> Iterator[tuple[str, Any]]:
+    # The pool replaces a worker that has idled or grown, and no task is lost.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     pool = partial(
         get_reusable_executor,
         workers,
