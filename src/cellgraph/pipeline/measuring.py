@@ -85,7 +85,7 @@ def stacked(measured: Sequence[MeasuredSample], table: str) -> pd.DataFrame:
 
 def describe_links(links: pd.DataFrame) -> Iterator[tuple[str, float]]:
     """For each graph, a sentence on how well its cells are linked, and the mean degree."""
-    for name, rows in links.groupby(links.get("graph", [""] * len(links)), sort=False):
+    for name, rows in links.groupby("graph", sort=False) if "graph" in links else [("", links)]:
         cells = max(1, rows["cells"].sum())
         degree, isolated = 2 * rows["edges"].sum() / cells, rows["isolated"].sum() / cells
         where = f"In {name}, the" if name else "The"
