@@ -1,6 +1,6 @@
 """Every timing of docs/speed.md, each in a process of its own. Run it on an idle machine; it takes about an hour.
 
-pip install squidpy && pip install --no-deps histomicstk
+pip install squidpy "scanpy<1.13" && pip install --no-deps histomicstk
 python -m benchmarks [PYTHON]   # PYTHON has m2stitch, which needs older libraries than we do
 """
 
