@@ -69,7 +69,7 @@ def beside_histomicstk(points, package):
 if __name__ == "__main__":
     squidpy, histomicstk = map(importlib.util.find_spec, ("squidpy", "histomicstk"))
     if not (squidpy and histomicstk):
-        print("Skipped what needs a missing peer: pip install squidpy "scanpy<1.13" && pip install --no-deps histomicstk")
+        print("Skipped what needs a missing peer. The top of this file says how to install them.")
     for count in map(int, sys.argv[1:] or (100_000, 1_000_000)):
         points, types = spleen(count)
         if squidpy:
