@@ -85,7 +85,7 @@ def test_every_option_in_the_manual_exists(capsys, monkeypatch):
     option = re.compile(r"--[a-z][\w-]+")
     known = {"--help", *option.findall(capsys.readouterr().out)}
     lines = [line for page in ROOT.glob("docs/**/*.md") for line in page.read_text("utf-8").splitlines()]
-    ours = (line for line in lines if not re.search(r"benchmarks|--speed|dask (worker|scheduler)", line))
+    ours = (line for line in lines if not re.search(r"benchmarks|dask (worker|scheduler)", line))
     assert set(option.findall("\n".join(ours))) - known == set()
 
 
