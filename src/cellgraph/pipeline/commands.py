@@ -57,10 +57,14 @@ def segment(images: Any, output: str | Path, **options: Any) -> Segmentation:
         workshop.failures |= dict.fromkeys(inventory.tables, "It is a table, not an image.")
         inventory.tables.clear()
         samples, recipe = find_all_cells(
-            inventory, recipe, workshop, one_size=False, slide_labels=settings.save_labels
+            inventory,
+            recipe,
+            workshop,
+            one_size=False,
+            label_files="all" if settings.save_labels else "small",
         )
         outputs.write_cells(samples, folder)
-        outputs.write_images(samples, folder, labels=True)
+        outputs.write_images(samples, folder)
         counts = {sample.name: sample.about["count"] for sample in samples}
         details |= {"shared": recipe.shared, "cells": counts, "failures": workshop.failures}
         workshop.cache.drop_unused()

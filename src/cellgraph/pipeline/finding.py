@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from cellgraph import imaging, io
 from cellgraph.pipeline.sources import ImageSource
@@ -18,8 +18,12 @@ from cellgraph.settings.stitching import StitchSettings
 log = logging.getLogger(__name__)
 
 MOSAIC, COLOURS = "mosaic.ome.tif", "colours.png"
+LABELS, MASK = "labels.tif", "mask.tif"
 # Large images are streamed, so no image needs much more than this.
 SEGMENTING_BYTES = 1.5e9
+
+type LabelFiles = Literal["none", "small", "all"]
+"""Which images get their labels and masks as TIFF files. With "small", a whole slide gets only its mask."""
 
 
 def stitch_sources(
@@ -70,16 +74,20 @@ def survey_sources(
 
 
 def segment_sources(
-    sources: Mapping[str, ImageSource], settings: SegmentSettings, workshop: Workshop, *, slide_labels: bool
+    sources: Mapping[str, ImageSource],
+    settings: SegmentSettings,
+    workshop: Workshop,
+    *,
+    label_files: LabelFiles,
 ) -> list[StoredSample]:
-    """Each image's cells. The label images of whole slides are kept only with `slide_labels`."""
+    """Each image's cells."""
 
     def key(source: ImageSource) -> str:
         own = {role: content for role, (_, content) in source.own_files.items()}
-        return fingerprint("segment", source.identity, own, settings.given(), slide_labels)
+        return fingerprint("segment", source.identity, own, settings.given(), label_files)
 
     folders = workshop.run(
-        partial(_segment, settings, slide_labels),
+        partial(_segment, settings, label_files),
         {name: source for name, source in sources.items() if name not in workshop.failures},
         key=key,
         description="Finding nuclei",
@@ -104,11 +112,16 @@ def _survey(settings: SegmentSettings, source: ImageSource, folder: Path) -> Non
     io.write_json(folder / "survey.json", asdict(imaging.survey_image(source.open(), settings)))
 
 
-def _segment(settings: SegmentSettings, slide_labels: bool, source: ImageSource, folder: Path) -> None:
+def _segment(settings: SegmentSettings, label_files: LabelFiles, source: ImageSource, folder: Path) -> None:
     image = source.open()
     plane = source.read_options.get("plane")
     own = {role: imaging.at_plane(path, plane) for role, (path, _) in source.own_files.items()}
-    tissue = imaging.segment_image(image, settings, keep_labels=slide_labels or None, **own)
-    write_tissue(tissue, folder, by_marker=settings.channel("marker") is not None and "mask" not in own)
+    tissue = imaging.segment_image(image, settings, keep_labels=label_files == "all" or None, **own)
+    write_tissue(tissue, folder)
+    if label_files != "none" and tissue.labels is not None:
+        imaging.write_labels(folder / LABELS, tissue)
+    if label_files != "none" and tissue.masks:
+        by_marker = settings.channel("marker") is not None and "mask" not in own
+        imaging.write_mask(folder / MASK, tissue, first_only=by_marker)
     if settings.method == "grid":
         io.write_image(folder / COLOURS, imaging.colour_picture(image, settings), axes="YXS")

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cellgraph import io
-from cellgraph.pipeline.finding import COLOURS, MOSAIC
+from cellgraph.pipeline.finding import COLOURS, LABELS, MASK, MOSAIC
 from cellgraph.pipeline.measuring import MeasuredSample, stacked
 from cellgraph.pipeline.stages import Measurements
-from cellgraph.pipeline.stored import LABELS, MASK, StoredSample, fit_one_table
+from cellgraph.pipeline.stored import StoredSample, fit_one_table
 
 
 def write_cells(samples: Sequence[StoredSample], folder: Path) -> None:
@@ -22,16 +22,15 @@ def write_cells(samples: Sequence[StoredSample], folder: Path) -> None:
         )
 
 
-def write_images(samples: Sequence[StoredSample], folder: Path, *, labels: bool) -> None:
-    """Each sample's mosaic and colour clusters, where it has them, and on request its labels and mask."""
+def write_images(samples: Sequence[StoredSample], folder: Path) -> None:
+    """Each sample's mosaic, colour clusters, labels and mask, where it has them."""
     for sample in samples:
         name = io.safe_name(sample.name)
-        copies = {f"colours/{name}.png": sample.folder / COLOURS}
-        if labels:
-            copies |= {
-                f"labels/{name}.tif": sample.folder / LABELS,
-                f"masks/{name}.tif": sample.folder / MASK,
-            }
+        copies = {
+            f"colours/{name}.png": sample.folder / COLOURS,
+            f"labels/{name}.tif": sample.folder / LABELS,
+            f"masks/{name}.tif": sample.folder / MASK,
+        }
         if sample.source and sample.source.stitched:
             copies[f"mosaics/{name}.ome.tif"] = sample.source.file.with_name(MOSAIC)
         for target, source in copies.items():

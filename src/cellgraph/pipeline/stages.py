@@ -12,7 +12,7 @@ import pandas as pd
 
 from cellgraph.core import InputError
 from cellgraph.pipeline.cell_types import read_new_types
-from cellgraph.pipeline.finding import segment_sources, stitch_sources, survey_sources
+from cellgraph.pipeline.finding import LabelFiles, segment_sources, stitch_sources, survey_sources
 from cellgraph.pipeline.inventory import Inventory
 from cellgraph.pipeline.measuring import (
     MeasuredSample,
@@ -83,7 +83,7 @@ def find_all_cells(
     workshop: Workshop,
     *,
     one_size: bool = True,
-    slide_labels: bool = False,
+    label_files: LabelFiles = "none",
 ) -> tuple[list[StoredSample], Recipe]:
     """Each sample's cells, in the order of the sheet, and the recipe with the nuclei's size fixed."""
     found = dict(inventory.tables)
@@ -94,7 +94,7 @@ def find_all_cells(
         recipe = recipe.sharing(shared)
         settings = recipe.settings.stage(SegmentSettings)
         found |= {
-            one.name: one for one in segment_sources(sources, settings, workshop, slide_labels=slide_labels)
+            one.name: one for one in segment_sources(sources, settings, workshop, label_files=label_files)
         }
     samples = [found[name] for name in inventory.rows if name in found]
     require_some(samples, workshop)

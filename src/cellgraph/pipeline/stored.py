@@ -15,9 +15,8 @@ from cellgraph import imaging, io
 from cellgraph.core import Cells, Tissue
 from cellgraph.pipeline.cell_types import retyped
 from cellgraph.pipeline.sources import ImageSource
-from cellgraph.runner import Cache, fingerprint, load_frame, save_frame
+from cellgraph.runner import Cache, fingerprint, load_frame, load_pixels, save_frame, save_pixels
 
-LABELS, MASK = "labels.tif", "mask.tif"
 MOST_CELLS_IN_ONE_TABLE = 2_000_000
 
 
@@ -45,12 +44,11 @@ class StoredSample:
     def tissue(self) -> Tissue:
         if self.source is None:
             return Tissue(self.cells())
-        import tifffile
-
         image = self.source.open()
-        labels = None if imaging.is_large(image) else tifffile.imread(self.folder / LABELS).astype(np.int32)
-        with np.load(self.folder / "masks.npz") as packed:
-            masks = {name: packed[f"arr_{place}"] for place, name in enumerate(self.about["masks"])}
+        labels = None if imaging.is_large(image) else load_pixels(self.folder / "outlines").astype(np.int32)
+        masks = {
+            name: load_pixels(self.folder / f"mask_{place}") for place, name in enumerate(self.about["masks"])
+        }
         return retyped(Tissue(self._stored_cells(), image, labels, masks), self.new_types)
 
     def _stored_cells(self) -> Cells:
@@ -88,15 +86,12 @@ def store_cells(cells: Cells, cache: Cache) -> StoredSample:
     return StoredSample(cells.sample, cache.entry(key, lambda folder: write_tissue(Tissue(cells), folder)))
 
 
-def write_tissue(tissue: Tissue, folder: Path, *, by_marker: bool = False) -> None:
+def write_tissue(tissue: Tissue, folder: Path) -> None:
     cells = tissue.cells
     save_frame(cells.to_frame(), folder / "cells")
     about = {"count": len(cells), "unit": cells.unit, "ndim": cells.ndim, "types": cells.types}
     io.write_json(folder / "about.json", about | {"masks": list(tissue.masks)})
-    if tissue.image is None:
-        return
-    np.savez_compressed(folder / "masks.npz", *tissue.masks.values())
-    if tissue.labels is not None:
-        imaging.write_labels(folder / LABELS, tissue)
-    if tissue.masks:
-        imaging.write_mask(folder / MASK, tissue, first_only=by_marker)
+    for place, mask in enumerate(tissue.masks.values()):
+        save_pixels(mask, folder / f"mask_{place}")
+    if tissue.image and tissue.labels is not None and not imaging.is_large(tissue.image):
+        save_pixels(tissue.labels.astype(np.min_scalar_type(len(cells))), folder / "outlines")

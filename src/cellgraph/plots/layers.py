@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -67,16 +68,22 @@ def _number_layer(name: str, values: NDArray) -> Layer | None:
     finite = values[known]
     if not len(finite):
         return None
-    low, high = finite.min(), finite.max()
+    ordered = np.sort(finite)
+    low, high = ordered[0], ordered[-1]
     rounded = bool(high > low and (high - low >= MISSING or (finite != np.rint(finite)).any()))
-    if rounded and np.ptp(usual := np.percentile(finite, [1, 99])) > 0:
-        low, high = usual
+    extremes = len(ordered) // 100
+    if rounded and ordered[extremes] < ordered[-1 - extremes]:
+        low, high = ordered[extremes], ordered[-1 - extremes]
     count = MISSING if rounded else int(high - low) + 1
     step = (high - low) / (count - 1) if rounded else 1
     codes = np.full(len(values), MISSING, np.uint8)
     codes[known] = np.rint((np.clip(finite, low, high) - low) / step)
-    colours = colormaps[SEQUENTIAL](np.linspace(0, 1, count), bytes=True)[:, :3]
-    return Layer(name, codes, colours, None, float(low), float(step), rounded)
+    return Layer(name, codes, _ramp(count), None, float(low), float(step), rounded)
+
+
+@cache
+def _ramp(count: int) -> NDArray[np.uint8]:
+    return colormaps[SEQUENTIAL](np.linspace(0, 1, count), bytes=True)[:, :3]
 
 
 def _bytes(colours: list[str]) -> NDArray[np.uint8]:

@@ -1,6 +1,7 @@
 """Cells, edges and outlines drawn straight into pixels, which is many times quicker than a figure."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import PIL.Image
@@ -32,15 +33,21 @@ def outlines(tissue: Tissue, longest: int) -> NDArray[np.uint8] | None:
 
 def _border(regions: NDArray, shape: list[int]) -> NDArray[np.bool_]:
     """The inner edge of each region, seen along z and resampled to this shape."""
-    rows, columns = (
-        ((np.arange(new) + 0.5) * old / new).astype(int)
-        for new, old in zip(shape, regions.shape[-2:], strict=True)
-    )
-    flat = np.asarray(regions).take(rows, axis=-2).take(columns, axis=-1)
+    flat = _resampled(np.asarray(regions), shape)
     flat = flat.max(axis=0) if flat.ndim == 3 else flat
-    padded = np.pad(flat, 1, mode="edge")
-    beside = padded[:-2, 1:-1], padded[2:, 1:-1], padded[1:-1, :-2], padded[1:-1, 2:]
-    return np.logical_or.reduce([flat > other for other in beside])
+    border = np.zeros(flat.shape, bool)
+    for own, beside in ((np.s_[1:], np.s_[:-1]), (np.s_[:-1], np.s_[1:])):
+        border[own] |= flat[own] > flat[beside]
+        border[:, own] |= flat[:, own] > flat[:, beside]
+    return border
+
+
+def _resampled(pixels: NDArray, shape: Sequence[int]) -> NDArray:
+    """The nearest pixels along the last two axes."""
+    for axis, new in zip((-2, -1), shape, strict=True):
+        if new != (old := pixels.shape[axis]):
+            pixels = pixels.take(((np.arange(new) + 0.5) * old / new).astype(int), axis=axis)
+    return pixels
 
 
 def blank_backdrop(points: NDArray) -> Backdrop:
@@ -58,26 +65,31 @@ def thumbnail(
     left, right, bottom, top = ground.extent
     # Drawing at twice the size and reducing smooths the marks.
     scale = 2 * longest / max(right - left, bottom - top)
-    size = np.maximum(np.rint([scale * (right - left), scale * (bottom - top)]).astype(int), 2)
-    pixels = np.array(
-        PIL.Image.fromarray(ground.rgb).resize(tuple(size.tolist()), PIL.Image.Resampling.BILINEAR)
-    )
-    if not ground.light:
-        pixels -= pixels // 3
-    places = (points - (left, top)) * scale
+    width, height = (max(2, round(scale * side)) for side in (right - left, bottom - top))
+    picture = PIL.Image.fromarray(ground.rgb if ground.light else ground.rgb - ground.rgb // 3)
+    picture = picture.reduce(max(1, picture.width // width)).convert("RGBX")
+    # A pixel is one 32-bit number here, which is much quicker to set than three bytes.
+    pixels = np.array(picture.resize((width, height), PIL.Image.Resampling.NEAREST)).view(np.uint32).ravel()
+    x, y = ((points - (left, top)) * scale).T
 
-    def paint(where: NDArray, colour: NDArray | int) -> None:
-        x, y = np.clip(where.astype(int), 0, size - 1).T
-        pixels[y, x] = colour
+    def paint(x: NDArray, y: NDArray, rgb: NDArray) -> None:
+        places = y.astype(np.int32).clip(0, height - 1) * width + x.astype(np.int32).clip(0, width - 1)
+        pixels[places] = np.insert(rgb, 3, 255, axis=-1).view(np.uint32)[..., 0]
 
     if 0 < len(edges) <= MOST_EDGES_DRAWN:
-        start, run = places[edges[:, 0]], places[edges[:, 1]] - places[edges[:, 0]]
-        dabs = np.minimum(np.abs(run).max(axis=1), 2e6 / len(edges)).astype(int) + 1
-        edge = np.repeat(np.arange(len(edges)), dabs)
-        along = (np.arange(len(edge)) - (np.cumsum(dabs) - dabs)[edge]) / dabs[edge]
-        paint(start[edge] + along[:, np.newaxis] * run[edge], 40 if ground.light else 255)
-    radius = float(np.clip(0.17 * np.sqrt(size.prod() / max(len(points), 1)), 1, 5))
-    reach = np.arange(-int(radius), int(radius) + 1)
-    for nudge in (np.array([x, y]) for x in reach for y in reach if math.hypot(x, y) <= radius):
-        paint(places + nudge, colours)
-    return np.asarray(PIL.Image.fromarray(pixels).reduce(2))
+        first, second = edges.T
+        run_x, run_y = x[second] - x[first], y[second] - y[first]
+        dabs = np.minimum(np.maximum(abs(run_x), abs(run_y)), 2e6 / len(edges)).astype(int) + 1
+        steps = np.arange(dabs.sum()) - (np.cumsum(dabs) - dabs).repeat(dabs)
+        paint(
+            x[first].repeat(dabs) + steps * (run_x / dabs).repeat(dabs),
+            y[first].repeat(dabs) + steps * (run_y / dabs).repeat(dabs),
+            np.full(3, 40 if ground.light else 255, np.uint8),
+        )
+    radius = float(np.clip(0.17 * math.sqrt(width * height / max(len(points), 1)), 1, 5))
+    down, across = np.mgrid[-int(radius) : int(radius) + 1, -int(radius) : int(radius) + 1]
+    in_dot = np.hypot(across, down) <= radius
+    paint(np.add.outer(across[in_dot], x), np.add.outer(down[in_dot], y), colours)
+    return np.asarray(
+        PIL.Image.frombuffer("RGBX", (width, height), pixels, "raw", "RGBX", 0, 1).reduce(2).convert("RGB")
+    )

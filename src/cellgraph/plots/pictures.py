@@ -51,11 +51,10 @@ def to_rgb(pixels: NDArray) -> NDArray[np.uint8]:
 def backdrop(image: Image, longest: int = 1600) -> Backdrop:
     """The whole image, at most `longest` pixels a side. A stack shows its brightest value along z."""
     reduced = _reduced(image, longest)
-    if image.rgb:
-        white = 255 if image.dtype == np.uint8 else max(float(reduced.max()), 1e-12)
-        rgb = np.moveaxis(np.clip(reduced * (255 / white), 0, 255), 0, -1).astype(np.uint8, order="C")
-    else:
-        rgb = to_rgb(reduced)
+    if image.rgb and reduced.dtype != np.uint8:
+        finite = np.nan_to_num(reduced, posinf=0, neginf=0).clip(0)
+        reduced = (finite * (255 / max(float(finite.max()), 1e-12))).astype(np.uint8)
+    rgb = np.stack(list(reduced), axis=-1) if image.rgb else to_rgb(reduced)
     height, width = image.shape[-2:]
     step_y, step_x = (image.pixel_size[axis] if image.pixel_size else 1.0 for axis in "yx")
     return Backdrop(rgb, (-step_x / 2, (width - 0.5) * step_x, (height - 0.5) * step_y, -step_y / 2))
@@ -69,14 +68,15 @@ def _stretch(plane: NDArray) -> NDArray:
     return np.clip((plane - low) / (high - low), 0, 1) if high > low else np.zeros_like(plane)
 
 
-def _reduced(image: Image, longest: int) -> NDArray[np.float32]:
+def _reduced(image: Image, longest: int) -> NDArray:
     """Block means of the smallest level that is large enough, read piece by piece."""
     large_enough = [level for level, shape in enumerate(image.levels) if max(shape[-2:]) >= longest]
     level = max(large_enough, default=0)
     *depth, height, width = image.levels[level]
     factor = math.ceil(max(height, width) / longest)
     channels = range(min(len(image.channels), len(CHANNEL_COLOURS)))
-    reduced = np.empty((len(channels), math.ceil(height / factor), math.ceil(width / factor)), np.float32)
+    dtype = np.uint8 if image.rgb and image.dtype == np.uint8 else np.float32
+    reduced = np.empty((len(channels), math.ceil(height / factor), math.ceil(width / factor)), dtype)
     planes: list[tuple[slice, ...]] = [()]
     if depth:
         planes = [(slice(z, z + 1),) for z in range(0, depth[0], math.ceil(depth[0] / MOST_PLANES))]
@@ -85,8 +85,8 @@ def _reduced(image: Image, longest: int) -> NDArray[np.float32]:
         window = (slice(top, top + side), slice(left, left + side))
         parts = [image.read((*plane, *window), level=level, channels=channels) for plane in planes]
         block = np.concatenate(parts, axis=1).max(axis=1) if depth else parts[0]
-        for channel, plane in enumerate(block):
-            small = np.asarray(PIL.Image.fromarray(plane.astype(np.float32)).reduce(factor))
+        for channel, plane in enumerate(block.astype(dtype, copy=False)):
+            small = plane if factor == 1 else np.asarray(PIL.Image.fromarray(plane).reduce(factor))
             row, column = top // factor, left // factor
             reduced[channel, row : row + small.shape[0], column : column + small.shape[1]] = small
-    return np.nan_to_num(reduced, posinf=0, neginf=0)
+    return reduced

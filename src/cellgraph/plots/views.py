@@ -23,10 +23,12 @@ from numpy.typing import NDArray
 from cellgraph.core import CellGraph, Cells, InputError, Tissue, unit_label
 from cellgraph.plots.layers import MOST_CATEGORIES, Layer, colour_layer, plain_layer
 from cellgraph.plots.overlays import OUTLINE_COLOURS, blank_backdrop, outlines, thumbnail
-from cellgraph.plots.pictures import backdrop, encode_picture
+from cellgraph.plots.pictures import backdrop
 
 ALL_VIEWS_BYTES = 18_000_000
 MOST_LAYERS = 80
+# What a header needs besides its layers.
+HEADER_BYTES = 800
 GRID_STEPS = 2**16 - 1
 
 
@@ -99,14 +101,15 @@ class _Packet:
     def __init__(self, room: int) -> None:
         self.header: dict[str, Any] = {"layers": []}
         self._body = bytearray()
-        self._size = room - 400
+        self.room = room - HEADER_BYTES
 
-    @property
-    def room(self) -> int:
-        return self._size - len(self._body) - len(json.dumps(self.header))
+    def add_layer(self, entry: dict[str, Any]) -> None:
+        self.header["layers"].append(entry)
+        self.room -= len(json.dumps(entry))
 
     def add(self, part: bytes) -> tuple[int, int]:
         self._body += part
+        self.room -= len(part)
         return len(self._body) - len(part), len(self._body)
 
     def text(self) -> str:
@@ -173,7 +176,7 @@ def _add_layer(packet: _Packet, layer: Layer, rows: NDArray) -> None:
         colours = layer.colours[np.linspace(0, len(layer.colours) - 1, 9).round().astype(int)]
     else:
         entry["categories"], colours = layer.categories, layer.colours
-    packet.header["layers"].append(entry | {"colours": colours.tobytes().hex()})
+    packet.add_layer(entry | {"colours": colours.tobytes().hex()})
 
 
 def _add_outlines(packet: _Packet, tissue: Tissue, longest: int) -> None:
@@ -193,8 +196,11 @@ def _deflated(values: NDArray, width: int) -> bytes:
 
 
 def _jpeg_within(rgb: NDArray, room: int) -> bytes:
-    while len(content := encode_picture(rgb, quality=72)) > room and max(rgb.shape[:2]) > 48:
-        shrink = 0.93 * math.sqrt(max(room, 0) / len(content))
-        size = max(1, int(shrink * rgb.shape[1])), max(1, int(shrink * rgb.shape[0]))
-        rgb = np.asarray(PIL.Image.fromarray(rgb).resize(size, PIL.Image.Resampling.BILINEAR))
-    return content
+    picture = PIL.Image.fromarray(rgb)
+    while True:
+        picture.save(buffer := io.BytesIO(), "JPEG", quality=72)
+        if buffer.tell() <= room or max(picture.size) <= 48:
+            return buffer.getvalue()
+        shrink = 0.93 * math.sqrt(max(room, 0) / buffer.tell())
+        size = max(1, int(shrink * picture.width)), max(1, int(shrink * picture.height))
+        picture = picture.resize(size, PIL.Image.Resampling.BILINEAR)

@@ -10,6 +10,8 @@ from .folder import read_manifest as read_manifest
 from .folder import results_folder as results_folder
 from .frames import load_frame as load_frame
 from .frames import save_frame as save_frame
+from .pixels import load_pixels as load_pixels
+from .pixels import save_pixels as save_pixels
 from .tasks import Failure as Failure
 from .tasks import Outcomes as Outcomes
 from .tasks import iter_tasks as iter_tasks

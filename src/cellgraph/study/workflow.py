@@ -79,14 +79,16 @@ def _fill(
     if settings.preview:
         return preview.write_preview(folder, inventory, recipe, workshop)
 
-    samples, recipe = stages.find_all_cells(inventory, recipe, workshop, slide_labels=settings.save_labels)
+    samples, recipe = stages.find_all_cells(
+        inventory, recipe, workshop, label_files="all" if settings.save_labels else "none"
+    )
     measured = stages.measure_all(
         samples, recipe, settings.stage(DetailSettings), workshop, types=settings.types
     )
     samples = [sample.stored for sample in measured.samples]
     sheet = inventory.sheet[inventory.sheet["sample"].isin([sample.name for sample in samples])]
     outputs.write_cells(samples, folder)
-    outputs.write_images(samples, folder, labels=settings.save_labels)
+    outputs.write_images(samples, folder)
     outputs.write_features(measured, folder / "features.csv")
     io.write_table(_portable(sheet), folder / "samples.csv")
     if settings.per_cell:
