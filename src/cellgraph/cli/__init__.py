@@ -1,5 +1,7 @@
 """The `cellgraph` command. Each subcommand is a module that is imported only when it is called."""
 
+import atexit
+import gc
 import logging
 import sys
 from collections.abc import Sequence
@@ -85,6 +87,8 @@ class _Once(logging.Filter):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. The status is 0, 1 when some samples failed, or 2 when the call itself was bad."""
+    # Otherwise Python takes a quarter of a second to collect the libraries' objects just before it ends.
+    atexit.register(gc.freeze)
     arguments = sys.argv[1:] if arguments is None else arguments
     log = logging.getLogger("cellgraph")
     handler = logging.StreamHandler(sys.stderr)

@@ -1,6 +1,6 @@
 """The stage that links each sample's cells and measures the graphs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -20,6 +20,9 @@ from cellgraph.settings.pipeline import DetailSettings
 
 BYTES_PER_CELL = 4_000
 TEXT_COLUMNS = ["sample", "compartment", "graph", "unit", "estimated"]
+
+type Draw = Callable[[Tissue, CellGraph, pd.DataFrame, Path], None]
+"""Writes a picture of a sample's first graph and its cells' values into the folder of its tables."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,11 @@ def share_graph_values(samples: Sequence[StoredSample], recipe: Recipe) -> Recip
 
 
 def measure_samples(
-    samples: Sequence[StoredSample], recipe: Recipe, details: DetailSettings, workshop: Workshop
+    samples: Sequence[StoredSample],
+    recipe: Recipe,
+    details: DetailSettings,
+    workshop: Workshop,
+    draw: Draw | None,
 ) -> list[MeasuredSample]:
     settings = recipe.settings
     shared = [
@@ -61,7 +68,7 @@ def measure_samples(
     ]
     by_name = {sample.name: sample for sample in samples}
     folders = workshop.run(
-        partial(_measure, recipe, details.map_window),
+        partial(_measure, recipe, details.map_window, draw),
         by_name,
         key=lambda sample: fingerprint("measure", sample.identity, shared, details.map_window),
         description="Measuring graphs",
@@ -92,7 +99,9 @@ def describe_links(links: pd.DataFrame) -> Iterator[tuple[str, float]]:
         yield f"{where} mean degree is {degree:.1f} and {isolated:.1%} of the cells are isolated.", degree
 
 
-def _measure(recipe: Recipe, map_window: float | None, sample: StoredSample, folder: Path) -> None:
+def _measure(
+    recipe: Recipe, map_window: float | None, draw: Draw | None, sample: StoredSample, folder: Path
+) -> None:
     tissue, sample_graphs = linked(sample, recipe)
     settings = recipe.settings.stage(FeatureSettings)
     neighbourhoods = Neighbourhoods.from_study(recipe.type_values or {})
@@ -119,3 +128,5 @@ def _measure(recipe: Recipe, map_window: float | None, sample: StoredSample, fol
             tables.setdefault(table, []).append(pd.concat([pd.DataFrame(keys, frame.index), frame], axis=1))
     for table, frames in tables.items():
         save_frame(pd.concat(frames, ignore_index=True), folder / table)
+    if draw:
+        draw(tissue, next(iter(sample_graphs.values())), tables["cell_values"][0], folder)

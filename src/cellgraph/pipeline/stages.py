@@ -15,6 +15,7 @@ from cellgraph.pipeline.cell_types import read_new_types
 from cellgraph.pipeline.finding import LabelFiles, segment_sources, stitch_sources, survey_sources
 from cellgraph.pipeline.inventory import Inventory
 from cellgraph.pipeline.measuring import (
+    Draw,
     MeasuredSample,
     describe_links,
     measure_samples,
@@ -108,13 +109,14 @@ def measure_all(
     workshop: Workshop,
     *,
     types: Path | None = None,
+    draw: Draw | None = None,
 ) -> Measurements:
     if types:
         known = sorted({name for sample in samples for name in sample.about["types"]})
         recipe = replace(recipe, new_types=read_new_types(types, known))
     samples = [replace(sample, new_types=recipe.new_types) for sample in samples]
     recipe = share_graph_values(samples, recipe)
-    measured = measure_samples(samples, recipe, details, workshop)
+    measured = measure_samples(samples, recipe, details, workshop, draw)
     require_some(measured, workshop)
     result = Measurements(stacked(measured, "features"), stacked(measured, "links"), measured, recipe)
     log.info("%s", result.summary)

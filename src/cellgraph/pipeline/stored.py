@@ -52,9 +52,8 @@ class StoredSample:
         return retyped(Tissue(self._stored_cells(), image, labels, masks), self.new_types)
 
     def _stored_cells(self) -> Cells:
-        table = load_frame(self.folder / "cells")
-        axes = list("xyz"[: self.about["ndim"]])
-        return Cells(table[axes], unit=self.about["unit"], table=table.drop(columns=axes), sample=self.name)
+        points, table = np.load(self.folder / "points.npy"), load_frame(self.folder / "table")
+        return Cells(points, unit=self.about["unit"], table=table, sample=self.name)
 
 
 class OnDemand(Sequence[Any]):
@@ -88,7 +87,8 @@ def store_cells(cells: Cells, cache: Cache) -> StoredSample:
 
 def write_tissue(tissue: Tissue, folder: Path) -> None:
     cells = tissue.cells
-    save_frame(cells.to_frame(), folder / "cells")
+    np.save(folder / "points.npy", cells.points)
+    save_frame(cells.table, folder / "table")
     about = {"count": len(cells), "unit": cells.unit, "ndim": cells.ndim, "types": cells.types}
     io.write_json(folder / "about.json", about | {"masks": list(tissue.masks)})
     for place, mask in enumerate(tissue.masks.values()):

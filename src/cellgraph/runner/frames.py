@@ -10,18 +10,22 @@ from cellgraph.io.tables.writing import arrow_table
 
 
 def save_frame(frame: pd.DataFrame, path: Path) -> None:
-    names, is_float = frame.columns.to_numpy(str), (frame.dtypes == np.float64).to_numpy()
-    others = arrow_table(frame.iloc[:, ~is_float])
+    is_float = frame.dtypes.to_numpy() == np.dtype(np.float64)
+    floats, others = (frame.take(np.flatnonzero(wanted), axis=1) for wanted in (is_float, ~is_float))
+    table = arrow_table(others)
     with path.open("wb") as file:
-        for array in (names, is_float, frame.iloc[:, is_float].to_numpy()):
+        for array in (frame.columns.to_numpy(str), is_float, floats.to_numpy(np.float64)):
             np.save(file, array)
-        with pa.ipc.new_stream(file, others.schema) as stream:
-            stream.write(others)
+        with pa.ipc.new_stream(file, table.schema) as stream:
+            stream.write(table)
 
 
 def load_frame(path: Path) -> pd.DataFrame:
     with path.open("rb") as file:
         names, is_float, floats = (np.load(file) for _ in range(3))
         others = pa.ipc.open_stream(file.read()).read_pandas(use_threads=False)
-    frame = pd.concat([pd.DataFrame(floats, columns=names[is_float], copy=False), others], axis=1)
-    return frame[names.tolist()]
+    frame = pd.DataFrame(floats, columns=names[is_float], copy=False)
+    if is_float.all():
+        return frame
+    stored_order = np.argsort(~is_float, kind="stable")
+    return pd.concat([frame, others], axis=1).take(np.argsort(stored_order), axis=1)

@@ -1,6 +1,8 @@
 """One function over many items: here, in worker processes or on a Dask cluster."""
 
+import atexit
 import errno
+import gc
 import logging
 import signal
 import time
@@ -123,7 +125,7 @@ def _in_workers(task: Callable[[Any], Any], queue: Queue, workers: int) -> Itera
         get_reusable_executor,
         workers,
         timeout=WORKER_IDLE_SECONDS,
-        initializer=_leave_interrupts_to_parent,
+        initializer=_prepare_worker,
         env={"OPENBLAS_NUM_THREADS": "1"},
     )
     try:
@@ -133,8 +135,10 @@ def _in_workers(task: Callable[[Any], Any], queue: Queue, workers: int) -> Itera
         raise
 
 
-def _leave_interrupts_to_parent() -> None:
+def _prepare_worker() -> None:
+    """Leave interrupts to the parent, and end without a last collection of garbage, which it would wait for."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    atexit.register(gc.freeze)
 
 
 def _on_cluster(function: Callable[[Any], Any], queue: Queue, address: str) -> Iterator[tuple[str, Any]]:

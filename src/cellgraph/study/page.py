@@ -1,5 +1,6 @@
 """The report of a study: the answer, the evidence, then the samples."""
 
+import logging
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from cellgraph.settings.study import RunSettings
 from cellgraph.study import compartments, explanation, methods, overview, pictures
 from cellgraph.study.answers import Answers
 
+log = logging.getLogger(__name__)
+
 # How well the model predicts and what else could explain that come first; its inner workings can wait.
 LEADING_MODEL_SECTIONS = 2
 
@@ -27,6 +30,7 @@ def write_page(
     settings: RunSettings,
     workshop: Workshop,
 ) -> None:
+    log.info("Drawing the report.")
     samples = overview.sample_table(measured, found.cohort)
     sections = [
         *_evidence(measured, found),

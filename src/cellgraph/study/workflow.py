@@ -67,7 +67,7 @@ def _fill(
     # Imported here, so that a run with nothing to do ends at once.
     from cellgraph.pipeline import outputs, stages
     from cellgraph.settings.pipeline import DetailSettings
-    from cellgraph.study import answers, page, preview
+    from cellgraph.study import answers, page, pictures, preview
 
     features.chosen_families(settings.families)
     recipe = Recipe.of(settings)
@@ -83,7 +83,12 @@ def _fill(
         inventory, recipe, workshop, label_files="all" if settings.save_labels else "none"
     )
     measured = stages.measure_all(
-        samples, recipe, settings.stage(DetailSettings), workshop, types=settings.types
+        samples,
+        recipe,
+        settings.stage(DetailSettings),
+        workshop,
+        types=settings.types,
+        draw=pictures.early_drawing(len(samples)),
     )
     samples = [sample.stored for sample in measured.samples]
     sheet = inventory.sheet[inventory.sheet["sample"].isin([sample.name for sample in samples])]

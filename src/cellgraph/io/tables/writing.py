@@ -65,8 +65,8 @@ def _field(value: object, separator: str) -> str:
 def arrow_table(frame: pd.DataFrame) -> pa.Table:
     """The table without its index. A column that mixes numbers and text becomes text."""
     frame = frame.rename(columns=str)
-    for name in frame.columns[frame.dtypes == np.dtype(object)]:
-        if pd.api.types.infer_dtype(frame[name]).startswith("mixed"):
+    for name, dtype in zip(frame.columns, frame.dtypes, strict=True):
+        if dtype == np.dtype(object) and pd.api.types.infer_dtype(frame[name]).startswith("mixed"):
             frame[name] = frame[name].astype("string")
     return pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
 
