@@ -36,6 +36,8 @@ _STYLE: dict[Any, Any] = {
     "savefig.bbox": None,
     "svg.hashsalt": "cellgraph",
     "text.color": INK,
+    # Fitting letters to the pixel grid is slow, and barely shows at this resolution.
+    "text.hinting": "no_hinting",
     "text.parse_math": False,
 }
 _NO_DATE: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}

@@ -29,6 +29,7 @@ ALL_VIEWS_BYTES = 18_000_000
 MOST_LAYERS = 80
 # What a header needs besides its layers.
 HEADER_BYTES = 800
+BEST_QUALITY, PLAIN_QUALITY = 72, 50
 GRID_STEPS = 2**16 - 1
 
 
@@ -196,11 +197,15 @@ def _deflated(values: NDArray, width: int) -> bytes:
 
 
 def _jpeg_within(rgb: NDArray, room: int) -> bytes:
-    picture = PIL.Image.fromarray(rgb)
+    picture, quality = PIL.Image.fromarray(rgb), BEST_QUALITY
     while True:
-        picture.save(buffer := io.BytesIO(), "JPEG", quality=72)
-        if buffer.tell() <= room or max(picture.size) <= 48:
+        picture.save(buffer := io.BytesIO(), "JPEG", quality=quality)
+        fitting = max(room, 0) / buffer.tell()
+        if fitting >= 1 or max(picture.size) <= 48:
             return buffer.getvalue()
-        shrink = 0.93 * math.sqrt(max(room, 0) / buffer.tell())
-        size = max(1, int(shrink * picture.width)), max(1, int(shrink * picture.height))
-        picture = picture.resize(size, PIL.Image.Resampling.BILINEAR)
+        # The plainer quality saves over a quarter, is quicker than shrinking and keeps the nuclei sharper.
+        if quality == BEST_QUALITY and fitting > 0.73:
+            quality = PLAIN_QUALITY
+        else:
+            size = [max(1, int(0.93 * math.sqrt(fitting) * side)) for side in picture.size]
+            picture = picture.resize(size, PIL.Image.Resampling.BILINEAR)
