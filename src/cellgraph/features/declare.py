@@ -1,9 +1,10 @@
 """How a feature and a family of features are declared, and what a family is given to measure."""
 
 from collections.abc import Callable, Mapping
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from enum import Enum
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal
 
 import numpy as np
@@ -62,6 +63,7 @@ class Family:
     an empty compartment or one that lacks any of `needs`. With `whole_only`, it is called for `all` alone.
     `role` says how analyses treat the family: "graph" features are the architecture, "baseline" is what
     architecture must beat, "cells" describes the cells themselves, and "stain" follows the stain and scanner.
+    `head_start` is called before any family is computed, to begin a slow step on a spare core.
     """
 
     name: str
@@ -71,6 +73,7 @@ class Family:
     needs: tuple[Need, ...] = ()
     whole_only: bool = False
     role: Literal["graph", "baseline", "cells", "stain"] = "graph"
+    head_start: Callable[[Subject], None] | None = None
 
 
 @dataclass(eq=False)
@@ -98,7 +101,15 @@ class Subject:
         """`step(self)`, computed once. Use `subject.sample.once` to share it among compartments."""
         if step not in self._results:
             self._results[step] = step(self)
-        return self._results[step]
+        result = self._results[step]
+        return result.result() if isinstance(result, Future) else result
+
+    def begin(self, step: Callable[[Subject], object]) -> None:
+        """Start `step(self)` on a spare core, if there is one. `once` then waits for it."""
+        from cellgraph.features.parallel import on_spare_core  # Analyses read these types without numba.
+
+        if step not in self._results and (future := on_spare_core(partial(step, self))):
+            self._results[step] = future
 
     @property
     def sample(self) -> Subject:

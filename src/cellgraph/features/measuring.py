@@ -174,9 +174,11 @@ def whole_sample(
     return Subject(graph, rows, settings, ALL, tissue, study or {})
 
 
-def measure_subject(subject: Subject, families: Iterable[Family]) -> dict[str, float]:
+def measure_subject(subject: Subject, families: Sequence[Family]) -> dict[str, float]:
     """The values of these families. One that does not apply gives none, except that the papers' are NaN."""
     values: dict[str, float] = {}
+    for head_start in filter(None, (family.head_start for family in families)):
+        head_start(subject)
     for family in families:
         applies = subject.parent is None or not family.whole_only
         found = (

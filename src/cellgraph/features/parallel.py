@@ -1,7 +1,7 @@
 """Running kernels that release the GIL on the threads that numba is allowed."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 
 import numba
@@ -23,6 +23,16 @@ def in_parallel[Item, Result](
         return
     with ThreadPoolExecutor(threads) as pool:
         yield from pool.map(function, items)
+
+
+def on_spare_core[Result](function: Callable[[], Result]) -> Future[Result] | None:
+    """Start the function in a thread that starts no others, unless only one thread is allowed."""
+    if numba.get_num_threads() < 2:
+        return None
+    pool = ThreadPoolExecutor(1, initializer=numba.set_num_threads, initargs=(1,))
+    future = pool.submit(function)
+    pool.shutdown(wait=False)
+    return future
 
 
 def spans(count: int, parts: int) -> list[tuple[int, int]]:

@@ -5,8 +5,11 @@ import numpy as np
 from cellgraph.features.declare import Family, Feature, Size, Subject
 from cellgraph.features.network import network
 from cellgraph.features.spectrum import adjacency_leaders, laplacian
+from cellgraph.settings.features import ALWAYS_EXACT
 
 COUNT, GROWS = Size.COUNT, Size.GROWS
+# NumPy keeps the GIL while it solves a smaller matrix.
+WORTH_A_CORE = 500
 
 # fmt: off
 FEATURES = (
@@ -37,7 +40,7 @@ FEATURES = (
 
 def _measure(subject: Subject) -> dict[str, float]:
     graph, (leaders, leaders_exact) = subject.once(network), subject.once(adjacency_leaders)
-    found = laplacian(subject)
+    found = subject.once(laplacian)
     if not leaders_exact:
         subject.estimated |= {"adjacency_eigenvalue_1", "adjacency_eigenvalue_2"}
     if not found.slopes_exact:
@@ -60,6 +63,16 @@ def _measure(subject: Subject) -> dict[str, float]:
     }
 
 
+def _head_start(subject: Subject) -> None:
+    """One component's eigenvalues take most of a small sample's time, and cannot be shared among cores."""
+    if len(subject) > WORTH_A_CORE and WORTH_A_CORE < subject.once(network).sizes[-1] <= ALWAYS_EXACT:
+        subject.begin(laplacian)
+
+
 FAMILY = Family(
-    "spectral", "Eigenvalues of the adjacency matrix and normalised Laplacian", FEATURES, _measure
+    "spectral",
+    "Eigenvalues of the adjacency matrix and normalised Laplacian",
+    FEATURES,
+    _measure,
+    head_start=_head_start,
 )
