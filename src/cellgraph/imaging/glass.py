@@ -48,7 +48,10 @@ class Coverage:
         )
         index = [probes[span] - start for probes, span, start in zip(self.probes, spans, origin, strict=True)]
         if self.view.stain.brightfield:
-            self.absorbed[spans] = self._absorbed(pixels[(slice(None), *np.ix_(*index))])
+            probed = pixels
+            for axis, positions in enumerate(index, 1):
+                probed = probed.take(positions, axis=axis)
+            self.absorbed[spans] = self._absorbed(probed)
             occupied = bool(
                 (pixels[:, ..., ::2, ::2].reshape(len(pixels), -1).min(axis=1) < self._limit()).any()
             )

@@ -94,11 +94,11 @@ def _white(values: NDArray) -> float:
 
 def _has_bright_ground(values: NDArray) -> bool:
     """Transmitted light leaves few pixels dark in every colour. Scanners fill unscanned areas with black."""
-    top = values.max()
-    lit = values[:, values.max(axis=0) > 0]
-    if lit.shape[1] < 0.05 * values.shape[1]:
+    top, brightest = values.max(), values.max(axis=0)
+    lit = brightest > 0
+    if np.count_nonzero(lit) < 0.05 * len(lit):
         return False
-    brightest, dimmest = lit.max(axis=0), lit.min(axis=0)
+    brightest, dimmest = brightest[lit], values.min(axis=0)[lit]
     return bool(quantiles(brightest, 0.1) > 0.2 * top and quantiles(dimmest, 0.9) > 0.3 * top)
 
 
