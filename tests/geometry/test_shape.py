@@ -106,3 +106,10 @@ def test_the_occupied_size_follows_neither_count_nor_density(count, ndim, spacin
     assert occupied_size(points, 15) == approx(side**ndim, rel=0.03)
     two_pieces = np.vstack([points, points + np.eye(ndim)[0] * 3 * side])
     assert occupied_size(two_pieces, 15) == approx(2 * side**ndim, rel=0.03)
+
+
+@pytest.mark.parametrize("count", [250, 4000])
+def test_a_small_dense_specimen_does_not_seem_sparser(count):
+    side, random = 6 * count**0.5, np.random.default_rng(0)
+    sizes = [occupied_size(random.random((count, 2)) * side, 20) for _ in range(10)]
+    assert np.mean(sizes) == approx(side**2, rel=0.02)

@@ -8,12 +8,16 @@ from numba import njit
 from numpy.typing import NDArray
 
 from cellgraph.geometry.discs import disc_outline
+from cellgraph.geometry.nearest import PointTree
 from cellgraph.geometry.outline import Outline, mask_outline
 
 _COARSEST_LEVEL, _FINEST_LEVEL = 2, 8
 _SLABS_TRIED = 5
 _MOST_SLABS = 64
 _ROUND = 1e-6
+# In cell spacings. Squares cut from pancreas, colon and breast need 0.37 to 0.54 to get their true area.
+_MARGIN = 0.45
+_NEIGHBOURS = 6
 
 
 def mask_shape(mask: NDArray, spacing: tuple[float, ...] | None = None) -> dict[str, float]:
@@ -53,18 +57,27 @@ def drawn_shape(points: NDArray, radius: float) -> dict[str, float]:
 def occupied_size(points: NDArray, radius: float) -> float:
     """The area or volume that cells take up, given their link radius.
 
-    Gaps under six radii wide count as tissue, so that the size hardly follows the cells' density, and the
-    edge lies a third of a radius, about half a cell, beyond the outer cells. Flat 3D points give an area.
+    Gaps under six radii wide count as tissue, so that the size hardly follows the cells' density. The edge
+    lies about half a cell beyond the outer cells; any other margin would make small specimens seem sparser
+    or denser than large ones. Flat 3D points give an area.
     """
-    margin = radius / 3
     depth = np.ptp(points[:, 2]) if points.shape[1] == 3 else 0
     if depth == 0:
+        margin = min(_MARGIN * _spacing(points[:, :2]) or radius, radius)
         outline = disc_outline(points[:, :2], 3 * radius, 3 * radius - margin)
         return sum(float(np.sum(s[:, 0] * s[:, 3] - s[:, 1] * s[:, 2])) for s in outline.segments) / 2
     count = int(np.clip(depth // radius, 1, _MOST_SLABS))
     slabs = np.minimum((points[:, 2] - points[:, 2].min()) / depth * count, count - 1).astype(int)
     areas = [occupied_size(points[slabs == slab, :2], radius) for slab in np.unique(slabs)]
     return float(sum(areas) * depth / count)
+
+
+def _spacing(points: NDArray) -> float:
+    """The side of the square that a typical cell has to itself, or 0 if the cells are too few to tell."""
+    if len(points) <= _NEIGHBOURS:
+        return 0.0
+    reach = PointTree(points).neighbours(_NEIGHBOURS)[0][:, -1]
+    return float(np.median(reach)) * math.sqrt(math.pi / _NEIGHBOURS)
 
 
 def outline_shape(outline: Outline, exact_area: float | None = None) -> dict[str, float]:
