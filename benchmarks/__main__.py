@@ -24,6 +24,7 @@ TIMINGS = (
     "growth_speed",
     "io_tables",
     "studies",
+    "shares",
     "commands",
     "functions",
 )

@@ -1,29 +1,13 @@
-"""Whole studies: two jobs against one, a repeated run, and how much of a run is not science.
+"""Whole studies: two jobs against one, and a repeated run.
 
-python -m benchmarks.studies [jobs | shares]
+python -m benchmarks.studies
 """
 
-import logging
-import pkgutil
-import sys
 import tempfile
-import time
-from contextlib import ExitStack
 from pathlib import Path
-from unittest.mock import patch
 
-import cellgraph as cg
 from benchmarks.commands import timed
-from benchmarks.common import best_seconds, data_folder
-
-SCIENCE = (
-    "cellgraph.imaging.survey_image",
-    "cellgraph.imaging.segment_image",
-    "cellgraph.pipeline.stages.share_graph_values",
-    "cellgraph.graphs.build_graphs",
-    "cellgraph.features.measure_tissue",
-    "cellgraph.study.answers.analyse",
-)
+from benchmarks.common import data_folder
 
 
 def print_jobs(folder):
@@ -36,32 +20,6 @@ def print_jobs(folder):
     print(f"run on them: {first:.1f} s and {gigabytes:.2f} GB; unchanged, again: {second:.1f} s")
 
 
-def print_share(name, folder, **options):
-    """On one core. Whatever is outside the functions in SCIENCE counts as plotting and plumbing."""
-    spent = []
-
-    def clocked(function):
-        def call(*arguments, **keywords):
-            start, result = time.perf_counter(), function(*arguments, **keywords)
-            spent.append(time.perf_counter() - start)
-            return result
-
-        return call
-
-    with ExitStack() as patches:
-        for target in SCIENCE:
-            patches.enter_context(patch(target, clocked(pkgutil.resolve_name(target))))
-        sheet = data_folder() / "cohorts" / name / "samples.csv"
-        seconds = best_seconds(lambda: cg.run(sheet, folder / name, jobs=1, **options), 1)
-    print(f"{name}: {seconds:.1f} s, of which plotting and plumbing take {1 - sum(spent) / seconds:.0%}")
-
-
 if __name__ == "__main__":
-    logging.disable(logging.WARNING)
     with tempfile.TemporaryDirectory() as scratch:
-        if "shares" not in sys.argv:
-            print_jobs(Path(scratch))
-        if "jobs" not in sys.argv:
-            print_share("ucsb-breast", Path(scratch), patient="batch")
-            cells = data_folder() / "cohorts" / "schuerch2020-crc" / "cells.parquet"
-            print_share("schuerch2020-crc", Path(scratch), cells=cells)
+        print_jobs(Path(scratch))
