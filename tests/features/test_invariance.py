@@ -27,9 +27,11 @@ def test_row_order_leaves_every_bit(graph, options):
     )
 
 
-@pytest.mark.parametrize("options", [{}, {"estimate_above": 1000}], ids=str)
-def test_the_number_of_threads_leaves_every_bit(options, monkeypatch):
-    graph, results = scattered(2500, 1.6), []
+@pytest.mark.parametrize(
+    ("count", "options"), [(800, {}), (2500, {}), (2500, {"estimate_above": 1000})], ids=str
+)
+def test_the_number_of_threads_leaves_every_bit(count, options, monkeypatch):
+    graph, results = scattered(count, 1.6), []
     monkeypatch.setattr(parallel, "WORTH_THREADS", 0)
     for threads in (1, 5):
         monkeypatch.setattr(parallel.numba, "get_num_threads", lambda threads=threads: threads)
