@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import logging
 import sys
 from collections.abc import Sequence
@@ -89,6 +90,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. The status is 0, 1 when some samples failed, or 2 when the call itself was bad."""
     # Otherwise Python takes a quarter of a second to collect the libraries' objects just before it ends.
     atexit.register(gc.freeze)
+    # A log file on Windows, for one, has no place for the α of a label such as TNFα.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = sys.argv[1:] if arguments is None else arguments
     log = logging.getLogger("cellgraph")
     handler = logging.StreamHandler(sys.stderr)
