@@ -16,6 +16,7 @@ from cellgraph.graphs.delaunay import default_max_length, delaunay_graph, gabrie
 from cellgraph.graphs.ecm import ecm_graphs, matrix_classes
 from cellgraph.graphs.hierarchical import find_glands, hierarchical_graphs, touching_distance
 from cellgraph.graphs.knn import knn_graph
+from cellgraph.graphs.limits import require_cells
 from cellgraph.graphs.markers import marker_graphs, marker_thresholds
 from cellgraph.graphs.probabilistic import default_scale, power_law_graph, waxman_graph
 from cellgraph.graphs.radius import radius_graph, resolve_radius
@@ -32,6 +33,7 @@ _TRIANGULATED = {"delaunay": delaunay_graph, "gabriel": gabriel_graph, "mst": ms
 def build_graphs(sample: Tissue | Cells, settings: GraphSettings) -> dict[str, CellGraph]:
     """A sample's graphs by name; "" names the only one. Values not yet fixed come from this sample."""
     tissue = _as_tissue(sample)
+    require_cells(tissue.cells)
     settings = settings.model_copy(update=shared_graph_values([tissue], settings))
     if len(settings.radius) > 1:
         each = {radius: settings.model_copy(update={"radius": (radius,)}) for radius in settings.radius}

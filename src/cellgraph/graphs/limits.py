@@ -15,9 +15,13 @@ MAX_EDGES = 100_000_000
 def require_cells(cells: Cells) -> None:
     if not isinstance(cells, Cells):
         raise InputError(f"An edge rule takes Cells, such as cg.Cells(points), not {type(cells).__name__}.")
-    if len(cells) > MAX_CELLS:
+    refuse_too_many(len(cells))
+
+
+def refuse_too_many(count: int) -> None:
+    if count > MAX_CELLS:
         raise InputError(
-            f"A sample may have {MAX_CELLS:,} cells, and this has {len(cells):,}. Check that the table's "
+            f"A sample may have {MAX_CELLS:,} cells, and this has {count:,}. Check that the table's "
             "sample column was recognised, or analyse it by region."
         )
 

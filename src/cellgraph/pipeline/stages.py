@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from cellgraph.core import InputError
+from cellgraph.graphs.limits import refuse_too_many
 from cellgraph.pipeline.cell_types import read_new_types
 from cellgraph.pipeline.finding import LabelFiles, segment_sources, stitch_sources, survey_sources
 from cellgraph.pipeline.inventory import Inventory
@@ -111,6 +112,7 @@ def measure_all(
     types: Path | None = None,
     draw: Draw | None = None,
 ) -> Measurements:
+    samples = _within_limit(samples, workshop)
     if types:
         known = sorted({name for sample in samples for name in sample.about["types"]})
         recipe = replace(recipe, new_types=read_new_types(types, known))
@@ -124,6 +126,19 @@ def measure_all(
         if degree < LOWEST_USEFUL_DEGREE and (radius := recipe.lengths().get("Link radius")):
             workshop.warn(f"The radius of {radius} links almost nothing. {sentence} Check it and its unit.")
     return result
+
+
+def _within_limit(samples: Sequence[StoredSample], workshop: Workshop) -> list[StoredSample]:
+    """Leave out oversized samples before the shared values are sought in them, which would exhaust the memory."""
+    kept = []
+    for sample in samples:
+        try:
+            refuse_too_many(sample.about["count"])
+            kept.append(sample)
+        except InputError as error:
+            workshop.failures[sample.name] = str(error)
+    require_some(kept, workshop)
+    return kept
 
 
 def _replaces_scales(inventory: Inventory, recipe: Recipe) -> bool:
