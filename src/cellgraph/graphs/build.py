@@ -33,7 +33,6 @@ _TRIANGULATED = {"delaunay": delaunay_graph, "gabriel": gabriel_graph, "mst": ms
 def build_graphs(sample: Tissue | Cells, settings: GraphSettings) -> dict[str, CellGraph]:
     """A sample's graphs by name; "" names the only one. Values not yet fixed come from this sample."""
     tissue = _as_tissue(sample)
-    require_cells(tissue.cells)
     settings = settings.model_copy(update=shared_graph_values([tissue], settings))
     if len(settings.radius) > 1:
         each = {radius: settings.model_copy(update={"radius": (radius,)}) for radius in settings.radius}
@@ -79,7 +78,9 @@ class _CellsOf:
     samples: Iterable[Tissue | Cells]
 
     def __iter__(self) -> Iterator[Cells]:
-        return (_as_tissue(sample).cells for sample in self.samples)
+        for sample in self.samples:
+            require_cells(cells := _as_tissue(sample).cells)
+            yield cells
 
 
 def _lengths(cells: Iterable[Cells], settings: GraphSettings) -> dict[str, Any]:
