@@ -22,7 +22,7 @@ def test_an_oversized_sample_is_listed_and_has_no_say_in_the_radius():
 
 
 def test_graph_refuses_before_it_seeks_a_radius(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr("cellgraph.graphs.radius.choose_radius", lambda _: pytest.fail("sought a radius"))
+    monkeypatch.setattr("cellgraph.graphs.radius.PointTree", lambda _: pytest.fail("searched the cells"))
     pd.DataFrame({"x": range(9), "y": 0}).to_csv(tmp_path / "cells.csv", index=False)
     assert main(["graph", str(tmp_path / "cells.csv"), "-o", str(tmp_path / "edges.csv")]) == 2
     assert "may have 5 cells" in capsys.readouterr().err
